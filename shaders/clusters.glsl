@@ -69,23 +69,19 @@ void visit_unclustered_lights() {
     if (UNROLLED_COUNT > 2) visit(Light(2, UNROLLED_2));
     if (UNROLLED_COUNT > 3) visit(Light(3, UNROLLED_3));
     int sun = UNROLLED_COUNT;
-    if (LOOPED_SUNS != 0 && sun < first_local_light) do {
+    if (LOOPED_SUNS != 0) if (sun < first_local_light) do {
         visit(Light(sun, LOOPED_SUNS));
     } while (++sun < first_local_light);
-}
-
-bool has_local_lights() {
-    return LOOPED_LOCAL_LIGHTS != 0 && first_local_light < light_count;
 }
 
 // Calls `visit` for the unrolled lights, then the other suns, then the cluster's local lights.
 void visit_lights(ivec3 cluster) {
     visit_unclustered_lights();
-    if (has_local_lights()) visit_local_lights(cluster, false, vec3(0.0));
+    if (LOOPED_LOCAL_LIGHTS != 0) if (first_local_light < light_count) visit_local_lights(cluster, false, vec3(0.0));
 }
 
 // Does the same for one point of the cluster, and may leave out lights that do not shine on it.
 void visit_lights_at(ivec3 cluster, vec3 position) {
     visit_unclustered_lights();
-    if (has_local_lights()) visit_local_lights(cluster, true, position);
+    if (LOOPED_LOCAL_LIGHTS != 0) if (first_local_light < light_count) visit_local_lights(cluster, true, position);
 }

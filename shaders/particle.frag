@@ -110,7 +110,7 @@ void main() {
     if (fade_distance > 0.0) color.a *= smoothstep(0.0, fade_distance, behind - particle_depth);
     if (color.a <= 0.0) discard;
 
-    if (LIT && is_lit > 0.0) color.rgb *= arriving_light();
+    if (LIT) color.rgb *= is_lit > 0.0 ? arriving_light() : vec3(1.0);
     if (FOG) {
         float clearness = exp(-fog_density * length(vector_to_camera(world_position)));
         color.rgb = clearness * color.rgb + covers * fog_in_front(clearness, behind);

@@ -9,7 +9,7 @@
 uniform bool has_tints;  // a game's own shadow pass draws none
 
 bool is_tinted(MapPoint point) {
-    return TINTED_SHADOWS && has_tints && tile_tint_side(point.tile) > 0.0;
+    return has_tints && tile_tint_side(point.tile) > 0.0;
 }
 
 vec2 in_tint_map(MapPoint point) {
@@ -22,7 +22,8 @@ ivec2 first_depth_texel(Tile tile, vec2 at) {
 
 // Returns the depth of the nearest see-through caster, or 1 if there is none.
 float first_tint_depth(MapPoint point) {
-    return is_tinted(point) ? texelFetch(shadow_depths, first_depth_texel(point.tile, in_tint_map(point)), 0).r : 1.0;
+    if (TINTED_SHADOWS) if (is_tinted(point)) return texelFetch(shadow_depths, first_depth_texel(point.tile, in_tint_map(point)), 0).r;
+    return 1.0;
 }
 
 vec3 tint_texel(MapPoint point, vec2 at) {
@@ -35,7 +36,8 @@ vec3 tint_texel(MapPoint point, vec2 at) {
 }
 
 vec3 nearest_tint(MapPoint point) {
-    return is_tinted(point) ? tint_texel(point, in_tint_map(point)) : vec3(1.0);
+    if (TINTED_SHADOWS) if (is_tinted(point)) return tint_texel(point, in_tint_map(point));
+    return vec3(1.0);
 }
 
 // Filters 3x3 texels under a quadratic B-spline, or at low quality 2x2 bilinearly.

@@ -2,6 +2,9 @@
 // colour, from 0 to 1.
 //
 // No bias here is in metres: each is in texels of the map, so that one set serves every scale.
+//
+// A driver inlines every call that no constant rules out by itself, which is most of its time here.
+// So large functions are called from one place, and a constant has an `if` of its own.
 #include "shadow_tints.glsl"
 #include "soft_shadows.glsl"
 
@@ -10,6 +13,8 @@
 const float NORMAL_OFFSET = 1.2;
 const float LIGHT_OFFSET = 0.25;  // for rounding, on surfaces that face the light squarely
 const float CASCADE_BLEND = 0.25;  // the share of a cascade over which it fades into the next
+const int LIGHT_FEATURES = UNROLLED_0 | UNROLLED_1 | UNROLLED_2 | UNROLLED_3 | LOOPED_SUNS | LOOPED_LOCAL_LIGHTS;
+const bool SOFT_SHADOWS = (LIGHT_FEATURES & SOFT_FEATURE) != 0;
 
 // PCF over 3x3 texels under a quadratic B-spline, in four hardware-filtered taps.
 float pcf(MapPoint point) {
@@ -25,14 +30,16 @@ float pcf(MapPoint point) {
 }
 
 vec3 filtered_visibility(ShadowMap map, Light light, MapPoint point, vec3 p, vec3 normal, vec3 to_light) {
-    vec3 tint = filtered_tint(point);
+    vec3 tint = TINTED_SHADOWS ? filtered_tint(point) : vec3(1.0);
     int chosen = may_have(light, OVERRIDE_FEATURE) ? int(light_filter(light)) : AUTOMATIC_FILTER;
     if (chosen == NO_FILTER) return tint * compare(floor(point.texel) + 0.5, point.depth);
     if (chosen == AUTOMATIC_FILTER && ONE_TAP) return tint * compare(point.texel, point.depth);
-    float sharp = pcf(point);
-    if (!may_have(light, SOFT_FEATURE) || light_size(light) == 0.0) return tint * sharp;
-    if (is_tinted(point)) tint = soft_shadow(map, p, normal, to_light, light_size(light), tint, true);
-    return tint * soft_shadow(map, p, normal, to_light, light_size(light), vec3(sharp), false).r;
+    float visibility = pcf(point);
+    if (SOFT_SHADOWS) if (may_have(light, SOFT_FEATURE) && light_size(light) != 0.0) {
+        if (TINTED_SHADOWS) if (is_tinted(point)) tint = soft_shadow(map, p, normal, to_light, light_size(light), tint, true);
+        visibility = soft_shadow(map, p, normal, to_light, light_size(light), vec3(visibility), false).r;
+    }
+    return tint * visibility;
 }
 
 // `p` and `normal` are in the light's space. `bulge` is how far the surface lies under its curve.
@@ -54,26 +61,25 @@ vec3 map_visibility(ShadowMap map, Light light, vec3 p, vec3 normal, float bulge
     return is_covered ? visibility : vec3(1.0);
 }
 
-vec3 sun_visibility(Light light, vec3 position, vec3 normal, float bulge) {
-    vec3 p = to_light_space(light, position), n = to_light_space(light, normal);
-    float level = cascade_level(position);
-    int cascade = cascade_at(light, level), last = cascade_at(light, level + CASCADE_BLEND);
+// Reads a local light's map, or a sun's cascade and the next one if that fades in.
+vec3 blended_visibility(Light light, vec3 position, vec3 normal, float bulge) {
+    bool is_sun = may_have(light, SUN_FEATURE);
+    vec3 p = to_light_space(light, is_sun ? position : position - light_position(light)), n = to_light_space(light, normal);
+    float level = is_sun ? cascade_level(position) : 0.0;
+    int cascade = is_sun ? cascade_at(light, level) : 0, last = is_sun ? cascade_at(light, level + CASCADE_BLEND) : 0;
     float share = cascade == last ? 1.0 : (float(cascade) - level) / CASCADE_BLEND;
     vec3 sum = vec3(0.0);
     do {
-        sum += share * map_visibility(sun_map(light, cascade), light, p, n, bulge);
+        ShadowMap map = sun_map(light, cascade);
+        if (!is_sun) map = local_light_map(light);
+        sum += share * map_visibility(map, light, p, n, bulge);
         share = 1.0 - share;
-    } while (++cascade <= last);
+    } while (is_sun && ++cascade <= last);
     return sum;
-}
-
-vec3 local_visibility(Light light, vec3 position, vec3 normal, float bulge) {
-    vec3 p = to_light_space(light, position - light_position(light));
-    return map_visibility(local_light_map(light), light, p, to_light_space(light, normal), bulge);
 }
 
 vec3 shadow_visibility(Light light, vec3 position, vec3 normal, float bulge) {
     if (!may_have(light, SHADOW_FEATURE) || !is_worked_out(light, has_shadow(light))) return vec3(1.0);
-    vec3 visibility = may_have(light, SUN_FEATURE) ? sun_visibility(light, position, normal, bulge) : local_visibility(light, position, normal, bulge);
+    vec3 visibility = blended_visibility(light, position, normal, bulge);
     return has_shadow(light) ? visibility : vec3(1.0);
 }
