@@ -223,13 +223,11 @@ def _fill_cache(
 ) -> None:
     """Make each of a linked program's draws, so that Mesa compiles and caches it.
 
-    Once Mesa 22 has compiled a program for one draw, it files further ones under keys that no other
-    context will look for. So each of those gets a copy of the program.
+    Once Mesa has compiled a program for one draw, it files further ones under keys that no other
+    context will look for. So each draw gets a copy of the program, which Mesa links from its cache.
     """
     program = Program(device, placeholders, *pending.stages, linked=pending.name)
-    draws = list({it.as_read_by(program) for it in pending.draws})
-    warm_up.draw(program, draws[:1])
-    for draw in draws[1:]:
+    for draw in {it.as_read_by(program) for it in pending.draws}:
         copy = Program(device, placeholders, *pending.stages)
         warm_up.draw(copy, [draw])
         copy.delete()
