@@ -259,11 +259,12 @@ class Device:
     @contextlib.contextmanager
     def warming_up(self) -> Iterator[None]:
         """Return a context for draws that show nothing. They are not counted."""
-        counts, self.is_warming_up = (self.draw_calls, self.triangles), True
+        before = self.draw_calls, self.triangles, self.is_warming_up
+        self.is_warming_up = True
         try:
             yield
         finally:
-            (self.draw_calls, self.triangles), self.is_warming_up = counts, False
+            self.draw_calls, self.triangles, self.is_warming_up = before
 
     def pipeline(self) -> tuple[Any, State, bool]:
         """Return the target's formats, the state, and whether alpha becomes coverage."""

@@ -21,13 +21,19 @@ from engine import (
 )
 from engine.app import window_loop
 from engine.core.errors import GraphicsError
+from engine.gpu.buffers import Layout
 from engine.gpu.compiler import Compiler
-from engine.gpu.linkers import DriverLinker, ThreadLinker
+from engine.gpu.linkers import DriverLinker, PendingProgram, ThreadLinker
 from engine.gpu.programs import start_linking
+from engine.gpu.state import State
+from engine.gpu.textures import RGBA8
+from engine.gpu.warm_up import WarmUpDraw
 from engine.render.picking import pick
+from engine.render.shaders import UNLIT, Sources, assemble
 from engine.testing import MockGL
 from frame_helpers import draws_of
 from scene_helpers import spawn_camera, spawn_light, spawn_mesh, spawn_sun
+from window_driver import wait_until
 
 ORIGIN = (0, 0, 0)
 TINT = "vec3 effect(vec2 uv) { return vec3(uv, 0.0); }"
@@ -435,6 +441,33 @@ def test_in_software_a_look_is_rehearsed_with_or_without_particles_in_view(tunin
     assert bool(game.catch_up("particle.frag")) == bool(rate)
 
 
+def test_in_software_particles_are_compiled_for_each_place_among_layers(tuning_on, game, app):
+    spawn_mesh((2, 0, 0), opacity=0.5)
+    app.spawn(Particles())
+    bounds = set()
+    for _ in range(40):
+        game.frame()
+        draws = (draw for it in game.linker.queue for draw in it.draws)
+        bounds |= {frozenset(it[0] for it in draw.textures if "_layer" in it[0]) for draw in draws}
+        game.linker.finish()
+    bounds = {it - {"ambient_layers"} for it in bounds}
+    assert bounds >= {
+        *map(frozenset, [["front_layer"], ["back_layer"], ["front_layer", "back_layer"]])
+    }
+
+
+def test_what_rays_can_hit_is_built_once_while_high_quality_is_put_off(bounce_on, game, app):
+    app.settings.quality = "low"
+    game.frame()
+    app.settings.quality = "high"
+    game.frame()
+    waiting = app._runtime.frame_state.frame
+    game.catch_up()
+    shown = app._runtime.frame_state.frame
+    assert (waiting.main.effects.bounce, shown.main.effects.bounce) == (False, True)
+    assert shown.traced.texels is waiting.traced.texels
+
+
 def test_the_first_glass_among_blended_meshes_is_put_off(playing, app):
     app.settings.pipeline = "hdr"
     spawn_mesh((2, 0, 0), opacity=0.5)
@@ -770,6 +803,26 @@ def test_a_thread_whose_context_does_not_work_is_reported_and_ended(app):
         ThreadLinker(app._runtime.device, iter(contexts).__next__, 2)
     assert all(it.close.called for it in contexts)
     assert "gloam compiler" not in {it.name for it in threading.enumerate()}
+
+
+def test_in_software_a_thread_fills_the_cache_with_copies_of_a_program(tuning_on, gl, app):
+    stages = [assemble(Sources(), it, (), UNLIT) for it in ("screen.vert", "enlarge.frag")]
+    device, drawn_with = app._runtime.device, []
+    program = PendingProgram(device, tuple(stages), {})
+    for blend in (False, True):
+        kind = ((RGBA8,), False, 0), State(blend=blend), False, False, Layout(((0, 1),))
+        program.note(WarmUpDraw(*kind, frozenset()))
+    linker = ThreadLinker(device, lambda: Mock(gl=gl), 1)
+    linker.hurry(True)
+    linker.submit(program)
+    wait_until(lambda: linker.is_done(program))
+    linker.close()
+    for name, arguments in gl.calls:
+        if name == "glUseProgram":
+            [current] = arguments
+        elif name == "glDrawElementsInstanced":
+            drawn_with.append(current)
+    assert len({*drawn_with} - {program.name}) == len(drawn_with) == 2
 
 
 def test_programs_that_a_real_driver_links_in_parallel_draw_the_same_picture(open_app, monkeypatch):
