@@ -27,7 +27,7 @@ _PROTOTYPE = re.compile(r"(\w+) (\w+)\((.*?)\)")
 def hooks(code: ShaderCode | None, directive: Line, above: list[Line]) -> list[Line]:
     """Return what `#include <hooks: ...>` stands for. `directive` has its prototypes."""
     prototypes, calls = _PROTOTYPE.findall(directive.text), []
-    provided = {name for line in above for name in re.findall(r"\bengine_(\w+)", line.text)}
+    provided = set(re.findall(r"\bengine_(\w+)", "\n".join([line.text for line in above])))
     for returns, name, listed in prototypes:
         parameters = [parameter.rpartition(" ") for parameter in listed.split(", ")]
         signature = f"{returns} {name}({', '.join(kind for kind, _, _ in parameters)})"
