@@ -44,6 +44,7 @@ struct MapPlace {
     int address;
     ivec2 last;  // pixel
     vec2 at;  // in pixels
+    bool has_square_pixels;
 };
 
 // Returns where a point lies in the map whose record is at this texel of the instance's.
@@ -58,7 +59,7 @@ MapPlace map_place(TracedPoint point, int texel) {
     at = mix(at, fract(at), equal(wrap, uvec2(0u)));
     at = mix(at, 1.0 - abs(2.0 * fract(0.5 * at) - 1.0), equal(wrap, uvec2(2u)));
     ivec2 last = ivec2(uvec2(down.w, down.w >> 8) & 255u);
-    return MapPlace(int(across.w), last, clamp(at, 0.0, 1.0) * vec2(last + 1));
+    return MapPlace(int(across.w), last, clamp(at, 0.0, 1.0) * vec2(last + 1), has_bits(down.w, 1u << 21));
 }
 
 vec4 map_pixel(MapPlace map, vec2 at) {
@@ -78,6 +79,7 @@ vec4 traced_map(TracedPoint point, int texel) {
 vec4 filtered_map(TracedPoint point, int texel) {
     MapPlace map = map_place(point, texel);
     vec2 low = floor(map.at - 0.5), between = map.at - 0.5 - low;
+    if (map.has_square_pixels) between = step(0.5, between);
     vec4 lower = mix(map_pixel(map, low), map_pixel(map, low + vec2(1.0, 0.0)), between.x);
     return mix(lower, mix(map_pixel(map, low + vec2(0.0, 1.0)), map_pixel(map, low + 1.0), between.x), between.y);
 }

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from engine import Animator, App, Camera, Material, Transform, turned
+from engine import Animator, App, Camera, Material, TextureMap, Transform, turned
 from gltf_builder import skinned_arm
 from truth import bounce_figures, bounce_judge
 
@@ -46,6 +46,17 @@ def test_a_mirror_shows_what_is_behind_the_camera_sharply_and_leaves_no_trail(sm
     small.get(sign, Transform).position = (0, 0, 4)
     small.settings.exposure = 2
     assert middle(small) == pytest.approx(RED, abs=0.02)  # an unlit colour ignores the exposure
+
+
+@pytest.mark.parametrize("magnify", ["nearest", "linear"])
+def test_a_mirror_keeps_the_square_texels_of_pixel_art_behind_the_camera(small, magnify):
+    small.spawn("cube", chrome(), scale=(9, 9, 0.1))
+    checks = TextureMap(np.uint8([[RED, GREEN], [GREEN, RED]]) * 255, magnify=magnify)
+    small.spawn("cube", Material("unlit", color_map=checks), position=(0, 0, 4), scale=(4, 4, 0.1))
+    small.step()
+    reds = small.capture("color")[..., 0]
+    assert reds.max() > 0.8
+    assert ((reds > 0.1) & (reds < 0.8)).any() == (magnify == "linear")
 
 
 def test_the_edges_in_a_chrome_ball_are_smooth_once_it_has_settled(small):

@@ -42,7 +42,8 @@ class Flag(enum.IntFlag):
 
 
 MAPS = ("color_map", "emissive_map")
-# `size` holds the width and the height, less 1, in a byte each; two bits for each wrap; the UV set.
+# `size` holds the width and the height, less 1, in a byte each; two bits for each wrap; the UV set;
+# and whether it is magnified as "nearest".
 _MAP = np.dtype([("u", "f4", 3), ("address", "u4"), ("v", "f4", 3), ("size", "u4")])
 # fmt: off
 INSTANCE = np.dtype([

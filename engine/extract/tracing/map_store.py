@@ -78,7 +78,8 @@ class MapStore:
 def size_word(binding: TextureBinding, details: MapDetails) -> int:
     """Return the `size` of a map in an instance's record."""
     across, down = map(WRAPS.index, binding.sampling.wrap)
-    options = across | down << 2 | binding.uv_transform.uv_set << 4
+    is_square = binding.sampling.magnify == "nearest"
+    options = across | down << 2 | binding.uv_transform.uv_set << 4 | is_square << 5
     return details.width - 1 | (details.height - 1) << 8 | options << 16
 
 
