@@ -147,11 +147,13 @@ class ShadowPlanner:
         self, layout: _Layout, viewers: list[Viewer], sun_maps: list[SunMaps], among: set[int]
     ) -> set[int]:
         """Return the cascades among some views in which their camera sees no part of the scene."""
+        assert self._shadowed
         unread = set[int]()
         for run in layout.runs:
             camera, count = viewers[run.viewer].camera, len(run.centres)
             own = among.intersection(range(run.first, run.first + count))
-            if not own or camera.is_orthographic:
+            is_shared = self._shadowed.suns[run.sun].only_map  # by all the cameras
+            if not own or is_shared or camera.is_orthographic:
                 continue
             if span := camera.distances_within(self._transforms.box):
                 read = cascades.read_between(sun_maps[run.viewer].splits, count, *span)

@@ -263,3 +263,13 @@ def test_a_view_from_above_redraws_a_far_cascade_only_if_something_reads_it(app,
         component_of(camera).look_at((150, 10, 0))
     draws = [it for it in next_draws(app, gl, "depth.frag") if it.system == "shadows"]
     assert any(far_away in it.entities for it in draws) == bool(reader)
+
+
+def test_a_suns_one_map_is_redrawn_while_another_camera_looks_at_the_sky(app):
+    spawn_scene()
+    crate = spawn_mesh()
+    component_of(spawn_sun((1, -2, 1)), ShadowCaster).extent = 30
+    spawn_camera((0, 3, 6), (0, 20, 0), viewport=(0.5, 0, 0.5, 1))
+    app.step()
+    component_of(crate).position.x = 2
+    assert redrawn(app) == 1
