@@ -91,9 +91,9 @@ def measure(body: Handle, parts: list[Part], motions: Motions) -> None:
 
 
 def choose_gyroscopic_forces(body: Handle) -> None:
-    """Switch those off for a body on which they are zero, such as a cube or a ball.
+    """Switch off gyroscopic forces for a body on which they are zero, such as a cube or a ball.
 
-    They are a fifth of its step in free flight. `Joints` decides for a body that has any.
+    They are a fifth of its step in free flight. `Joints` decides for a body with joints.
     """
     if not body.joints:
         least, _, most = sorted(body.native.mass_properties.principal_inertia.to_tuple())
