@@ -45,14 +45,14 @@ class Batch(NamedTuple):
     instances: int  # how many slots, from that one on
 
 
-@dataclass
+@dataclass(eq=False)
 class DrawList:
     """The meshes that one pass draws, grouped into batches."""
 
     slots: Ints  # it must not change once it has been drawn, since the GPU keeps a copy
     batches: list[Batch]  # in the order of drawing
     # What a renderer has worked out from it, in case it is drawn again.
-    prepared: dict[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)
+    prepared: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def slots_of(self, batch: Batch) -> Ints:
         """Return the slots that one of the batches draws."""

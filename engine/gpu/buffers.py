@@ -85,7 +85,9 @@ class SlotBuffer(Buffer):
 
     def choose(self, slots: Ints) -> None:
         """Have the next draws read this array. It is uploaded alone if it is not held."""
-        if id(slots) not in self._starts:
+        if self._device.recorder:
+            self._device.recorder.call(self.choose, slots)
+        elif id(slots) not in self._starts:
             self.hold([slots])
         self.start = self._starts[id(slots)]
 
@@ -187,16 +189,22 @@ class InstancedMesh(_IndexedVertices):
             device.skip_draw(self._layout)
             return
         device.bind_vertex_array(self.array)
-        first += slots.start
+        if device.recorder:
+            device.recorder.call(self._read_slots_from, slots, first)
+        else:
+            self._read_slots_from(slots, first)
+        gl.glDrawElementsInstanced(self._mode, self._index_count, enums.UNSIGNED_INT, None, count)
+        device.draw_calls += 1
+        device.triangles += self._triangles * count
+
+    def _read_slots_from(self, slots: SlotBuffer, first: int) -> None:
+        device, first = self._device, first + slots.start
         if (source := (slots, first)) != self._source or device.is_in_games_pass:
             self._source = source
             if slots.name != device.array_buffer or device.is_in_games_pass:
                 slots.bind()
             # GL 3.3 cannot start a draw at an instance, so start the attribute there instead.
-            gl.glVertexAttribIPointer(_SLOT_LOCATION, 1, enums.UNSIGNED_INT, 0, 4 * first)
-        gl.glDrawElementsInstanced(self._mode, self._index_count, enums.UNSIGNED_INT, None, count)
-        device.draw_calls += 1
-        device.triangles += self._triangles * count
+            device.gl.glVertexAttribIPointer(_SLOT_LOCATION, 1, enums.UNSIGNED_INT, 0, 4 * first)
 
 
 class MultiMesh(_IndexedVertices):

@@ -3,8 +3,9 @@
 import contextlib
 import ctypes
 from collections.abc import Callable, Container, Iterator
+from operator import attrgetter
 from types import SimpleNamespace
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from engine.core.errors import GraphicsError, say
 from engine.gpu import enums
@@ -12,6 +13,9 @@ from engine.gpu.default_state import restore_default_state
 from engine.gpu.draw_labels import DrawLabels
 from engine.gpu.driver import driver_of
 from engine.gpu.state import WHOLE_RANGE, State, calls_between
+
+if TYPE_CHECKING:
+    from engine.gpu.bundles import Recorder
 
 # Anything with OpenGL's functions that takes ctypes arguments: `pyglet.gl`, or a MockGL.
 GL = Any
@@ -23,6 +27,10 @@ _LOW_UNITS = 8  # which pyglet and other libraries use. The engine takes them la
 _ON_TOP = -1 / 128, -4
 _ERROR_FLAGS = 8  # a driver may keep one for each kind of error
 _UNCHECKED_GROWTH = 16 << 20  # bytes
+_KNOWN_STATE = attrgetter(
+    *("_state", "_depth_range", "_viewport", "_clips", "_faces", "_sides", "_program", "_array"),
+    *("_is_disturbed", "skip_draw", "skip_any_draw", "recorder"),
+)
 
 
 class Bindable(Protocol):
@@ -55,8 +63,11 @@ class Device:
         self.skip_draw: Callable[[Any], None] | None = None
         self.skip_any_draw: Callable[[Any], None] | None = None  # the same, for any of the engine's
         self.is_in_query = False
+        self.recorder: Recorder | None = None  # while a bundle is recorded. `gl` is then this too
         self.is_warming_up = False  # whether the draws are meant to show nothing
         self._is_disturbed = self._may_hold_others_error = False
+        self._viewport: tuple[int, int, int, int] | None = None
+        self._program = self._array = 0
         self._depth_range: tuple[float, float] = WHOLE_RANGE
         self._used_units: set[tuple[int, int]] = set()  # with the kind, since the last `unbind`
         self.bound_textures: list[Bindable] = [_UNKNOWN] * _UPLOAD_UNIT  # by unit
@@ -143,10 +154,20 @@ class Device:
             self.bound_textures[self._unit] = _UNKNOWN
         self._unit = -1
         self._forget_bindings()
-        self._switches: dict[int, bool] = {}
-        self._mirrored: bool | None = None
-        self._sides: Sides | None = None
+        self._clips: bool | None = None
+        self._sides: Sides | None = None  # that are left when culling is on
         self._faces: tuple[Sides, bool, bool] | None = None  # as `set_faces` was last given
+
+    def known_state(self) -> tuple[Any, ...]:
+        """Return all that decides which calls a draw makes, but for its textures and buffers."""
+        state: tuple[Any, ...] = _KNOWN_STATE(self)
+        return state
+
+    def assume_state(self, known: tuple[Any, ...], formats: Any) -> None:
+        """Take note that GL is again as it was when `known_state` returned this."""
+        self._state, self._depth_range, self._viewport, self._clips = known[:4]
+        self._faces, self._sides, self._program, self._array = known[4:8]
+        self.formats = formats
 
     def forget_textures(self) -> None:
         """Make the next draws bind their textures again."""
@@ -156,7 +177,7 @@ class Device:
         """Make the next draw set its program, its vertex array and its viewport."""
         self._program = self._array = 0
         self.array_buffer = 0  # the one that is bound, if that is known
-        self._viewport: tuple[int, int, int, int] | None = None
+        self._viewport = None
 
     def use_program(self, name: int) -> None:
         self.skip_draw = None if self.is_in_games_pass else self.skip_any_draw
@@ -229,10 +250,15 @@ class Device:
         if area != self._viewport or self.is_in_games_pass:
             self._viewport = area
             self.gl.glViewport(*area)
-        if self._switches.get(enums.SCISSOR_TEST) != clips:
-            self.switch(enums.SCISSOR_TEST, clips)
+        if clips != self._clips:
+            self.set_scissor_test(clips)
         if clips:
             self.gl.glScissor(*area)
+
+    def set_scissor_test(self, on: bool) -> None:
+        if on != self._clips:
+            self._clips = on
+            self._switch(enums.SCISSOR_TEST, on)
 
     def set_faces(
         self, sides: Sides, *, mirrored: bool = False, alpha_coverage: bool = False
@@ -240,21 +266,19 @@ class Device:
         """Set which sides of triangles are drawn, their winding, and alpha to coverage."""
         if (faces := (sides, mirrored, alpha_coverage)) == self._faces:
             return
-        self._faces = faces
-        self.switch(enums.CULL_FACE, sides != "both")
+        old, self._faces = self._faces, faces
+        if not old or (sides == "both") != (old[0] == "both"):
+            self._switch(enums.CULL_FACE, sides != "both")
         if sides not in ("both", self._sides):
             self._sides = sides
             self.gl.glCullFace(enums.BACK if sides == "front" else enums.FRONT)
-        self.switch(enums.SAMPLE_ALPHA_TO_COVERAGE, alpha_coverage)
-        if mirrored != self._mirrored:
-            self._mirrored = mirrored
+        if not old or alpha_coverage != old[2]:
+            self._switch(enums.SAMPLE_ALPHA_TO_COVERAGE, alpha_coverage)
+        if not old or mirrored != old[1]:
             self.gl.glFrontFace(enums.CW if mirrored else enums.CCW)
 
-    def switch(self, capability: int, on: bool) -> None:
-        """Enable or disable a GL capability, unless it is that way already."""
-        if self._switches.get(capability) != on:
-            self._switches[capability] = on
-            (self.gl.glEnable if on else self.gl.glDisable)(capability)
+    def _switch(self, capability: int, on: bool) -> None:
+        (self.gl.glEnable if on else self.gl.glDisable)(capability)
 
     @contextlib.contextmanager
     def warming_up(self) -> Iterator[None]:

@@ -6,13 +6,14 @@ import math
 import re
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 from weakref import WeakKeyDictionary
 
 from engine.core.errors import GraphicsError
 from engine.gpu.buffers import Layout
+from engine.gpu.bundles import NO_UNIFORMS, Uniforms
 from engine.gpu.device import GL, Device
 from engine.gpu.placeholders import Placeholders
 from engine.gpu.programs import Program, Source, is_linked, start_linking
@@ -51,10 +52,10 @@ class PendingProgram:
         self.is_submitted = False
         self.system = device.labels.system  # that first asked for it
         self._device, self._skips = device, skips
-        self._uniforms: Mapping[str, object] = {}
+        self._uniforms = NO_UNIFORMS
 
-    def use(self, uniforms: Mapping[str, object]) -> None:
-        self._uniforms, self._device.skip_draw = uniforms, self._skip
+    def use(self, own: Uniforms, shared: Uniforms = NO_UNIFORMS) -> None:
+        self._uniforms, self._device.skip_draw = {**shared, **own}, self._skip
 
     def set(self, name: str, value: object) -> None:
         self._uniforms = {**self._uniforms, name: value}

@@ -4,12 +4,14 @@ import ctypes
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress, count
 from operator import is_not, itemgetter
 from typing import Any
 
 from engine.core.errors import GraphicsError
 from engine.gpu import enums, sampler_reset
+from engine.gpu.bundles import NO_UNIFORMS, Uniforms
 from engine.gpu.device import GL, Bindable, Device, labels_of
 from engine.gpu.placeholders import Placeholders
 from engine.gpu.uniform_setters import NUMERIC_KINDS, uniform_setter
@@ -104,12 +106,40 @@ class Program:
     def delete(self) -> None:
         self._device.delete("Program", self.name)
 
-    def use(self, uniforms: Mapping[str, object]) -> None:
-        """Make the program current. `uniforms` must hold all that it reads, and may hold more."""
+    def use(self, own: Uniforms, shared: Uniforms = NO_UNIFORMS) -> None:
+        """Make the program current. The uniforms must hold all that it reads, and may hold more.
+
+        Its `own` come before the `shared` ones. A bundle keeps only those, so do not edit them.
+        """
         if self._reset:
             self._reset.run()
-        device, sent = self._device, self._sent
+        device = self._device
         device.use_program(self.name)
+        if device.recorder:
+            device.recorder.update(partial(self._load, own), shared)
+        else:
+            self._load(own, shared)
+
+    def set(self, name: str, value: Any) -> None:
+        """Set one uniform of the current program, if it reads that."""
+        if self._device.recorder:
+            self._device.recorder.call(self.set, name, value)
+        elif (index := self._numbers.get(name)) is not None:
+            self._setters[index](value)
+            self._sent[index] = value
+        elif sampler := self._samplers.get(name):
+            self._device.bind_texture(sampler[0], value or sampler[1])
+
+    def use_textures(self, textures: Mapping[str, Any]) -> None:
+        """Make the program current with these textures, or placeholders, and set no number."""
+        if self._reset:
+            self._reset.run()
+        self._device.use_program(self.name)
+        for name, (unit, placeholder) in self._samplers.items():
+            self._device.bind_texture(unit, textures.get(name, placeholder))
+
+    def _load(self, own: Uniforms, shared: Uniforms) -> None:
+        device, sent, uniforms = self._device, self._sent, {**shared, **own}
         try:
             numbers, textures = self._numbers_in(uniforms), self._textures_in(uniforms)
         except KeyError as missing:
@@ -124,22 +154,6 @@ class Program:
             unit, placeholder = self._units[index]
             if (texture := textures[index] or placeholder) is not bound[index]:
                 device.bind_texture(unit, texture)
-
-    def set(self, name: str, value: Any) -> None:
-        """Set one uniform of the current program, if it reads that."""
-        if (index := self._numbers.get(name)) is not None:
-            self._setters[index](value)
-            self._sent[index] = value
-        elif sampler := self._samplers.get(name):
-            self._device.bind_texture(sampler[0], value or sampler[1])
-
-    def use_textures(self, textures: Mapping[str, Any]) -> None:
-        """Make the program current with these textures, or placeholders, and set no number."""
-        if self._reset:
-            self._reset.run()
-        self._device.use_program(self.name)
-        for name, (unit, placeholder) in self._samplers.items():
-            self._device.bind_texture(unit, textures.get(name, placeholder))
 
     def _build(self, vertex: Source, fragment: Source) -> int:
         gl, name = self._gl, self._device.create("Program")
@@ -223,7 +237,10 @@ def _attach(gl: GL, program: int, stage: int, source: Source, *, checks: bool) -
 
 def _getter(keys: Collection[Any]) -> Callable[[Any], Sequence[Any]]:
     """Return an `itemgetter` that gives a sequence, even for one key or none."""
-    return itemgetter(*keys) if len(keys) > 1 else lambda items: [*map(items.__getitem__, keys)]
+    if len(keys) == 1:
+        [key] = keys
+        return lambda items: (items[key],)
+    return itemgetter(*keys) if keys else lambda items: ()
 
 
 def _query(function: Callable[..., None], name: int, parameter: int) -> int:

@@ -27,7 +27,10 @@ class SamplerReset:
     def run(self) -> None:
         device = self._device
         device.use_program(self._program)
-        device.bind_texture(0, self._texture)
+        if device.recorder:
+            device.recorder.call(device.bind_texture, 0, self._texture)
+        else:
+            device.bind_texture(0, self._texture)
         device.bind_vertex_array(self._array)
         # Mesa returns from glDrawArrays too early, if it has no vertices.
         device.gl.glMultiDrawArrays(enums.TRIANGLES, self._zero, self._zero, 1)

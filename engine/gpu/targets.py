@@ -131,7 +131,7 @@ class Framebuffer:
 
     def clip(self, area: Rectangle) -> None:
         """Change the scissor box, and keep the viewport."""
-        self._device.switch(enums.SCISSOR_TEST, True)
+        self._device.set_scissor_test(True)
         self._device.gl.glScissor(*area)
 
     def clear(self, color: Sequence[float] | None = None) -> None:
@@ -157,7 +157,7 @@ class Framebuffer:
     def clear_depths(self, areas: Iterable[Rectangle]) -> None:
         """Clear the depth in each area. Call `restrict` before the next draw."""
         gl = self._device.gl
-        self._device.switch(enums.SCISSOR_TEST, True)
+        self._device.set_scissor_test(True)
         for area in areas:
             gl.glScissor(*area)
             gl.glClear(enums.DEPTH_BUFFER_BIT)
@@ -177,7 +177,7 @@ class Framebuffer:
         x, y, width, height = source or (0, 0, *self.size)
         left, bottom, across, up = area or (0, 0, *(other or self).size)
         self._device.take_back()
-        self._device.switch(enums.SCISSOR_TEST, False)
+        self._device.set_scissor_test(False)
         gl.glBindFramebuffer(enums.READ_FRAMEBUFFER, self.name)
         gl.glBindFramebuffer(enums.DRAW_FRAMEBUFFER, other.name if other else 0)
         if not other and self._device.is_shared:

@@ -80,7 +80,7 @@ class BindingCache:
         with pool.noting_use() as used:
             found = find()
         if not targets.has_rebound and before == pool.images:
-            keys, written = (*used.union(persistent.values()),), frozenset(it.name for it in drawn)
+            keys, written = (*used.union(persistent.values()),), names & {it.name for it in drawn}
             needs = keys, (*map(before.get, keys),), names, state
             does = used, written, written & targets.unresolved, targets.cleared[:]
             older = self._entries.get(key, [])[: _MOST_VARIANTS - 1]

@@ -7,6 +7,7 @@ from functools import partial
 from engine.extract.batch_keys import BatchKey
 from engine.extract.frame import Batch, DrawList
 from engine.gpu.buffers import InstancedMesh, MultiMesh, SlotBuffer
+from engine.gpu.device import Device
 from engine.gpu.samplers import Samplers
 from engine.render.key_uniforms import KeyUniforms, Reading
 from engine.render.uploads import Uploads
@@ -43,13 +44,16 @@ class BoundKey:
 class KeyBinder:
     """Binds batch keys, for one renderer."""
 
-    def __init__(self, uploads: Uploads, samplers: Samplers) -> None:
-        self._uploads, self._uniforms = uploads, KeyUniforms(uploads, samplers)
+    def __init__(self, device: Device, uploads: Uploads, samplers: Samplers) -> None:
+        self._device, self._uploads = device, uploads
+        self._uniforms = KeyUniforms(uploads, samplers)
 
     def bound(self, key: BatchKey, reading: Reading) -> BoundKey:
         """Return what a key is drawn with, which is uploaded on first use."""
         bound: BoundKey | None = key.bound.get((self, reading))
         if bound is None or key.shows_a_camera:
+            if self._device.recorder:  # a replay would not come here
+                self._device.recorder.is_repeatable = False
             mesh, shape_only = key.mesh, reading.depth_only and key.needs_only_positions
             bound = key.bound[self, reading] = BoundKey(
                 (key.features, serial_of(key.shader) if key.shader else 0),

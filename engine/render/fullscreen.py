@@ -1,11 +1,11 @@
 """Draws a quad over the whole viewport."""
 
 import contextlib
-from collections.abc import Mapping
 
 import numpy as np
 
 from engine.gpu.buffers import Vertices
+from engine.gpu.bundles import NO_UNIFORMS, Uniforms
 from engine.gpu.device import Device
 from engine.gpu.linkers import PendingProgram
 from engine.gpu.samplers import Samplers
@@ -29,14 +29,16 @@ class FullscreenDrawer:
     def draw(
         self,
         fragment: Stage,
-        uniforms: Mapping[str, object],
+        uniforms: Uniforms,
         features: frozenset[str] = frozenset(),
         variant: LightVariant = UNLIT,
         hooks: ShaderFile | None = None,
+        shared: Uniforms = NO_UNIFORMS,
     ) -> None:
         if isinstance(fragment, ShaderFile):
             _check_inputs(fragment.code)
-        self._shaders.program("screen.vert", fragment, features, variant, hooks).use(uniforms)
+        program = self._shaders.program("screen.vert", fragment, features, variant, hooks)
+        program.use(uniforms, shared)
         self._device.set_faces("both")
         self._quad.draw_quad()
 

@@ -1,7 +1,7 @@
 """Draws lists of batches: picks each one's program, and submits it."""
 
 import itertools
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from engine.extract.frame import Batch, DrawList, Rect, ShadowJob
 from engine.extract.material_extensions import Extension
 from engine.extract.merging.map_arrays import plain_batches
 from engine.gpu.buffers import InstancedMesh, MultiMesh, SlotBuffer
+from engine.gpu.bundles import Uniforms
 from engine.gpu.device import Device, Sides
 from engine.gpu.linkers import PendingProgram
 from engine.gpu.programs import Program
@@ -46,7 +47,8 @@ class MeshPassState:
     """Holds what is the same for every mesh that one pass draws."""
 
     fragment: Stage  # the shader's file
-    uniforms: Mapping[str, object]
+    uniforms: Uniforms  # the pass's own
+    shared: Uniforms  # the view's
     linear: bool  # whether colour maps are decoded from sRGB
     features: frozenset[str] = frozenset()
     variant: LightVariant = UNLIT
@@ -84,7 +86,7 @@ class MeshDrawer:
     def __init__(
         self, device: Device, shaders: Shaders, uploads: Uploads, samplers: Samplers
     ) -> None:
-        self._binder = KeyBinder(uploads, samplers)
+        self._binder = KeyBinder(device, uploads, samplers)
         self._view_slots, self._caster_slots = SlotBuffer(device), SlotBuffer(device)
         self._device, self._shaders, self._uploads = device, shaders, uploads
         self.materials: Records = np.zeros(0, MATERIAL)  # the frame's, by slot
@@ -94,9 +96,13 @@ class MeshDrawer:
         self._arrivals = WeakValueDictionary[int, BatchKey]()  # with maps, of late and in mid-play
         self._features_in_use: dict[frozenset[str], None] = {}  # of the keys that were prepared
 
+    def news(self, batch_keys: BatchKeysInUse) -> Hashable:
+        """Return a value that changes when `prepare` may have more work."""
+        return batch_keys.births[-1:], len(self._shaders.compiler.failed)
+
     def is_news(self, request: Hashable, batch_keys: BatchKeysInUse) -> bool:
         """Return whether `prepare` may have work for a request, since this was last asked."""
-        now = batch_keys.births[-1:], len(self._shaders.compiler.failed)
+        now = self.news(batch_keys)
         last, self._requests[request] = self._requests.get(request), now
         return now != last
 
@@ -160,7 +166,7 @@ class MeshDrawer:
                 device.set_on_top(key.is_see_through)
                 if may_substitute and isinstance(program, PendingProgram):
                     program = self._substitute(program, key, state)
-                program.use({**state.uniforms, **DEFAULT_UNIFORMS, **wanted})
+                program.use({**state.uniforms, **DEFAULT_UNIFORMS, **wanted}, state.shared)
             elif wanted:
                 _change(program, maps, wanted)
             maps = wanted
@@ -191,7 +197,7 @@ class MeshDrawer:
             job, _, (first, *_) = turns[0]
             program, held = self._program(first.key, state), first.uniforms
             matrix = {"clip_from_world": job.clip_from_world}
-            program.use({**state.uniforms, **DEFAULT_UNIFORMS, **held, **matrix})
+            program.use({**state.uniforms, **DEFAULT_UNIFORMS, **held, **matrix}, state.shared)
             for job, slots, calls in turns:
                 self._caster_slots.choose(slots)
                 if restrict:
@@ -324,7 +330,7 @@ class MeshDrawer:
                 yield part
 
 
-def _change(program: AnyProgram, held: Mapping[str, object], wanted: Mapping[str, object]) -> None:
+def _change(program: AnyProgram, held: Uniforms, wanted: Uniforms) -> None:
     """Set the uniforms that differ between two keys of one program, which have the same names."""
     for name, value in wanted.items():
         if value != held[name]:

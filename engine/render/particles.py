@@ -70,7 +70,7 @@ class ParticleDrawer:
             "particle_images": images,
             "particle_time": records.time,
         }
-        program.use({**state.uniforms, **own})
+        program.use({**state.uniforms, **own}, state.shared)
         self._device.set_faces("both")
         if not len(rows):  # the compiler notes the draw, to warm the program up with
             with self._device.warming_up():

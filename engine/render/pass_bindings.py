@@ -157,7 +157,7 @@ class PassBindings:
         """Set the defines of its persistent slots, which it need not draw into in every frame."""
         for slot in self._lasting_defines:
             if targets.has_contents(slot):
-                targets.written.add(slot.name)
+                targets.written |= {slot.name}
 
     def start_drawing(
         self, targets: ViewTargets, slots: Sequence[TextureSlot], *, blend: bool, clear: bool
@@ -166,7 +166,7 @@ class PassBindings:
 
         With `clear`, a slot that holds what another frame left is wiped.
         """
-        depths, written = 0, targets.written
+        depths = 0
         for slot in slots:
             if type(slot) is not TextureSlot:
                 raise TypeError(f"a pass draws into TextureSlots, not into {slot!r}")
@@ -176,8 +176,8 @@ class PassBindings:
             if blend and slot.format in _INTEGERS:
                 raise GraphicsError(f"{self.name} cannot blend into the integers of {name}")
             depths += is_depth
-            if name not in written:
-                written.add(name)
+            if not targets.has_contents(slot):
+                targets.written |= {name}
                 is_stale = clear or is_depth  # the depth test would read it
                 if is_stale and not (slot.persistent or name in _NEVER_CLEARED):
                     targets.clear(slot)
@@ -188,7 +188,7 @@ class PassBindings:
     def start_copying(self, targets: ViewTargets, slot: TextureSlot) -> None:
         """Check that the pass may replace a slot. Even a depth slot then needs no clearing."""
         if type(slot) is TextureSlot and slot.name in self.written_names:
-            targets.written.add(slot.name)
+            targets.written |= {slot.name}
         self.start_drawing(targets, (slot,), blend=False, clear=False)
 
     def check_readable(self, targets: ViewTargets, slot: TextureSlot) -> None:

@@ -2,9 +2,9 @@
 
 import contextlib
 import functools
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any, TypeVarTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -35,6 +35,8 @@ from engine.render.slots import OUTPUT, SCENE_COLOR, Size, TextureSlot, checked_
 from engine.render.view_targets import ViewTargets
 from engine.resources.shader_params import ShaderInstance
 
+_Arguments = TypeVarTuple("_Arguments")
+_Begun = tuple[Attachments | None, State, object, Rect | None, Framebuffer | None]
 _DEFINED_FOR_GAMES = frozenset(["HDR", "ORTHOGRAPHIC"])  # those of a view's that #ifdef sees
 _MULTISAMPLED = frozenset(["MULTISAMPLED"])
 
@@ -143,13 +145,15 @@ class PassContext:
         attachments, state, textures, call, chosen, into_spares = draw
         if into is not None:
             self._start(attachments, state, area, None)
-        values = {**inputs.uniforms, **uniforms, **textures}
+        values = uniforms | textures
         if bindings.has_blanks:
-            values |= bindings.blanks(inputs.view, call, values)
+            values |= bindings.blanks(inputs.view, call, inputs.uniforms | values)
         if call.hooks:
             values["replaces_scene"] = SCENE_COLOR in attachments.slots[:1]
         variant = inputs.view.lighting.variant if call.outline.visits_lights else UNLIT
-        self._renderer.fullscreen.draw(call.stage, values, chosen, variant, call.hooks)
+        self._renderer.fullscreen.draw(
+            call.stage, values, chosen, variant, call.hooks, inputs.uniforms
+        )
         if into_spares:
             self._bound = None
             for slot in attachments.slots:
@@ -351,6 +355,40 @@ class PassContext:
     def _caster_state(self) -> MeshPassState:
         return self._inputs.for_depth({})
 
+    def _draw_bundled(
+        self,
+        draw: Callable[["PassContext", *_Arguments], None],
+        /,
+        *arguments: *_Arguments,
+        **uniforms: object,
+    ) -> None:
+        """Call `draw(self, *arguments)`, or replay the GL calls that it made with equal arguments.
+
+        All its shaders get `uniforms`, which may differ each time and are no slots. It must choose
+        its own slots, do nothing but draw, and draw only by its arguments. Meshes come first.
+        """
+        inputs = self._inputs
+        shared = inputs.uniforms | uniforms if uniforms else inputs.uniforms
+
+        def draw_afresh() -> _Begun:
+            self._inputs = replace(inputs, uniforms=shared) if uniforms else inputs
+            self._attachments = self._bound = None
+            try:
+                draw(self, *arguments)
+            finally:
+                self._inputs = inputs
+            return self._attachments, self._state, self._options, self._area, self._bound
+
+        context = draw, self._bindings, self._features, inputs.view.lighting.variant, self._may_skip
+        given: tuple[object, ...] = arguments
+        if meshes := given[0] if given and isinstance(given[0], DrawList) else None:
+            news = self._renderer.meshes.news(inputs.frame.instances.batch_keys)  # for `precompile`
+            name: Hashable = context, given[1:], news
+        else:
+            name = context, given
+        begun = self._targets.bundles.draw(name, meshes, self._targets, shared, draw_afresh)
+        self._attachments, self._state, self._options, self._area, self._bound = begun
+
     def _draw_particles(self, particles: ParticleList, **uniforms: object) -> None:
         state = self._shading("particle.frag", (), uniforms, "particle.vert")
         assert self._renderer.particles
@@ -465,6 +503,7 @@ class PassContext:
 
 
 # These are functions, which games do not see.
+draw_bundled = PassContext._draw_bundled  # noqa: SLF001
 draw_particles = PassContext._draw_particles  # noqa: SLF001
 redraw_tiles = PassContext._redraw_tiles  # noqa: SLF001
 can_rehearse = PassContext._can_rehearse  # noqa: SLF001

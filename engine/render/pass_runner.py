@@ -182,7 +182,7 @@ class PassRunner:
                 break
             frame, is_repeat = again, True
         main.targets.output = self._renderer.canvas.picture_texture
-        main.targets.written.add(OUTPUT.name)
+        main.targets.written |= {OUTPUT.name}
         yield from self._steps_of(order.finishing, main, is_repeat=False)
 
     def _steps_of(

@@ -56,13 +56,13 @@ class ShaderInputs:
         anisotropic = effects.anisotropy and "SHADER_ANISOTROPY" not in features
         variant = self.view.lighting.variant if is_lit else UNLIT
         return MeshPassState(
-            fragment, self.uniforms | uniforms, effects.linear, features, variant, anisotropic
+            fragment, uniforms, self.uniforms, effects.linear, features, variant, anisotropic
         )
 
     def for_depth(self, uniforms: dict[str, object]) -> MeshPassState:
         """Return the state for drawing only the depth of meshes."""
-        uniforms, linear = self.uniforms | uniforms, self.view.effects.linear
-        return MeshPassState("depth.frag", uniforms, linear, vertex="depth.vert", depth_only=True)
+        inputs = uniforms, self.uniforms, self.view.effects.linear
+        return MeshPassState("depth.frag", *inputs, vertex="depth.vert", depth_only=True)
 
 
 class Renderer:

@@ -114,14 +114,18 @@ class TextureSlot:
 def size_in(view: View, slot: TextureSlot) -> Size:
     """Return the width and height in texels that a slot has in a view."""
     if slot.size is None:
-        width, height = view.size
-        return int(-(-width * slot.scale // 1)), int(-(-height * slot.scale // 1))
+        return scaled(view.size, slot.scale)
     if not callable(slot.size):
         return slot.size
     size = slot.size(view)
     if slot is SHADOW_ATLAS and 0 in size:  # no light has a shadow map, but a pass began anyway
         return 1, 1
     return checked_size(size, f"the size of the slot {slot.name}")
+
+
+def scaled(size: Size, scale: float) -> Size:
+    """Return a width and a height times a scale, rounded up."""
+    return math.ceil(size[0] * scale), math.ceil(size[1] * scale)
 
 
 def checked_size(size: object, what: str) -> Size:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Container, Hashable, Iterator
+from typing import NamedTuple
 
 from engine.gpu.device import Device
 from engine.gpu.readback import Readback
@@ -10,6 +11,13 @@ from engine.gpu.textures import Format, Texture, TextureShape
 
 Key = tuple[Hashable, str]  # the key of the view that owns an image, or None; and its name
 Image = Texture | Renderbuffer
+
+
+class Arrangement(NamedTuple):
+    """Stands for which key has which image. It is equal again after two swaps of a pair."""
+
+    revision: int  # grows when an image is made or freed
+    swapped: frozenset[Key]
 
 
 class TexturePool:
@@ -21,6 +29,9 @@ class TexturePool:
         self.chosen_sizes: dict[Key, tuple[int, int]] = {}  # by passes, for persistent slots
         self.stand_ins: Container[str] = ()  # the names that get a tiny image, and keep their own
         self.used: set[Key] = set()  # in this frame
+        self.arrangement = Arrangement(0, frozenset())
+        self._keeping: object = None  # as `free_unused` was last given
+        self._kept_keys: set[Key] = set()  # that it has found to be kept
         self._readbacks: dict[Key, Readback] = {}
         self._framebuffers: dict[tuple[tuple[Attachment, ...], Image | None], Framebuffer] = {}
 
@@ -37,6 +48,7 @@ class TexturePool:
         fresh = make_image(self._device, size, form, samples)
         self._free(key)
         self.images[key] = fresh
+        self._note_revision()
         return fresh
 
     def texture(self, key: Key, size: tuple[int, ...], form: Format) -> Texture:
@@ -62,6 +74,8 @@ class TexturePool:
     def swap(self, key: Key, other: Key) -> None:
         """Give each of two keys the other's image."""
         self.images[key], self.images[other] = self.images[other], self.images[key]
+        revision, swapped = self.arrangement
+        self.arrangement = Arrangement(revision, swapped ^ {key})
 
     def drop(self, key: Key) -> None:
         """Delete the image of a key, if it has one, and forget the size that was chosen for it."""
@@ -75,18 +89,27 @@ class TexturePool:
         try:
             yield self.used
         finally:
-            self.used = earlier | self.used
+            earlier |= self.used  # in place, since another of these contexts may hold it
+            self.used = earlier
 
-    def free_unused(self, owners: Container[Hashable], kept: Container[str]) -> None:
+    def free_unused(self, owners: frozenset[Hashable], kept: frozenset[str]) -> None:
         """Free what was not asked for since the last call, but for the `kept` names of `owners`."""
-        for key in self.images.keys() - self.used:
-            if not (key[0] in owners and key[1] in kept):
+        if (owners, kept) != self._keeping:
+            self._keeping, self._kept_keys = (owners, kept), set()
+        for key in self.images.keys() - self.used - self._kept_keys:
+            if key[0] in owners and key[1] in kept:
+                self._kept_keys.add(key)
+            else:
                 self.drop(key)
         self.used = set()
+
+    def _note_revision(self) -> None:
+        self.arrangement = Arrangement(self.arrangement.revision + 1, frozenset())
 
     def _free(self, key: Key) -> None:
         if (image := self.images.pop(key, None)) is None:
             return
+        self._note_revision()
         if readback := self._readbacks.pop(key, None):
             readback.delete()
         for colors, depth in list(self._framebuffers):

@@ -11,7 +11,9 @@ from engine.extract.frame import Effects, Frame, View
 from engine.gpu.compiler import Postponed
 from engine.gpu.lent_target import TargetLender
 from engine.gpu.state import State
+from engine.gpu.textures import Texture
 from engine.render.binding_cache import BindingCache
+from engine.render.bundle_cache import BundleCache
 from engine.render.canvas import PICTURE
 from engine.render.pass_bindings import PassBindings
 from engine.render.pass_context import PassContext
@@ -24,6 +26,7 @@ from engine.render.view_targets import SCENE, ViewTargets
 Step = tuple[esper.Processor, Callable[[float], None]]  # a system, and what to call with `dt`
 
 _IDLE = RenderPass.process
+_KEY = attrgetter("key")
 _SLOTS, _DECLARED = attrgetter("reads", "writes"), attrgetter("declared")
 # A fade changes these two in each frame, and no texture depends on them.
 _SWITCHES = attrgetter(*(it for it in Effects._fields if it not in ("exposure", "bloom")))
@@ -44,13 +47,14 @@ class ViewDrawer:
         self._renderer, self._lender = renderer, TargetLender(renderer.device)
         self.own: Container[int] = ()  # the ids of the engine's systems
         self.passes: list[RenderPass] = []  # that are installed, as the last frame had them
-        self._kept: set[str] = {PICTURE}  # the names of their persistent slots
+        self._kept = frozenset([PICTURE])  # the names of their persistent slots
         self._bindings: dict[int, PassBindings] = {}  # by the pass's id
+        self._bundles: dict[int, BundleCache] = {}  # by the key of a view
         self._has_left_out = False  # a game's pass, from a picture that will be drawn again
 
     def begin_frame(self, frame: Frame, installed: list[RenderPass]) -> None:
         """Upload a frame, and free the textures that the last one did not use."""
-        renderer, keys = self._renderer, {None, *[view.key for view in frame.views]}
+        renderer, keys = self._renderer, frozenset([None, *map(_KEY, frame.views)])
         renderer.load(frame)
         if installed is not self.passes:
             self._forget_all_but(installed)
@@ -74,9 +78,9 @@ class ViewDrawer:
         renderer, view, is_main = self._renderer, plan.view, plan is main_plan
         inputs, pool = renderer.load_view(frame, view), renderer.pool
         output = renderer.canvas.output_of(view, is_main=is_main)
-        samples, cache = renderer.canvas.samples_of(view), self._cache_for(frame, plan)
+        samples, caches = renderer.canvas.samples_of(view), self._caches_for(frame, plan, output)
         targets = ViewTargets(
-            pool, renderer.fullscreen, view, output, samples, cache, separate=plan.separate
+            pool, renderer.fullscreen, view, output, samples, *caches, separate=plan.separate
         )
         targets.layer_counts = plan.layer_counts
         if plan.lacks_lit_pass:
@@ -167,21 +171,29 @@ class ViewDrawer:
         """Free what the other passes kept, so that a new level's slots do not inherit it."""
         pool, identities, self.passes = self._renderer.pool, {*map(id, passes)}, passes
         self._bindings = {key: it for key, it in self._bindings.items() if key in identities}
-        kept = {PICTURE}.union(*(it.persistent_names for it in self._bindings.values()))
+        kept = frozenset([PICTURE]).union(*(it.persistent_names for it in self._bindings.values()))
         for key in [key for key in pool.images if key[1] in self._kept - kept]:
             pool.drop(key)
         self._kept = kept
         self._renderer.binding_caches.clear()
 
-    def _cache_for(self, frame: Frame, plan: ViewPlan) -> BindingCache:
-        view, pool, caches = plan.view, self._renderer.pool, self._renderer.binding_caches
+    def _caches_for(
+        self, frame: Frame, plan: ViewPlan, output: Texture
+    ) -> tuple[BindingCache, BundleCache]:
+        view, renderer = plan.view, self._renderer
+        pool, caches, shaders = renderer.pool, renderer.binding_caches, renderer.shaders
         sizes = view.size, view.shadows.atlas_size, plan.layer_counts, pool.stand_ins
         layout = sizes, _SWITCHES(view.effects), plan.separate
         if not (cache := caches.get(view.key)) or cache.layout != layout:
-            for key in caches.keys() - {it.key for it in frame.views}:  # of cameras that stopped
+            for key in caches.keys() - map(_KEY, frame.views):  # of cameras that stopped
                 del caches[key]
+            self._bundles = {key: it for key, it in self._bundles.items() if key in caches}
             cache = caches[view.key] = BindingCache(pool, layout)
-        return cache
+        made_for = cache, output, pool.arrangement.revision, shaders.revision
+        if not (bundles := self._bundles.get(view.key)) or bundles.made_for != made_for:
+            bundles = BundleCache(renderer.device, pool, shaders.compiler, made_for)
+            self._bundles[view.key] = bundles
+        return cache, bundles
 
     def _draw(
         self, bound: PassBindings, inputs: ShaderInputs, targets: ViewTargets, dt: float

@@ -8,6 +8,7 @@ from engine.gpu.state import State
 from engine.gpu.targets import WINDOW_COLORS, Attachment, Framebuffer, Layer
 from engine.gpu.textures import DEPTH, RGBA8, RGBA16F, Format, Texture
 from engine.render.binding_cache import BindingCache
+from engine.render.bundle_cache import BundleCache
 from engine.render.fullscreen import FullscreenDrawer
 from engine.render.slots import (
     FORMATS,
@@ -25,6 +26,7 @@ from engine.render.texture_pool import Image, Key, TexturePool
 SCENE = frozenset([SCENE_COLOR.name, SCENE_DEPTH.name])
 _MULTISAMPLED = frozenset(["MULTISAMPLED"])
 _PLAIN = State()
+_NO_NAMES = frozenset[str]()
 
 
 class ViewTargets:
@@ -43,13 +45,15 @@ class ViewTargets:
         output: Texture,
         samples: int,
         cache: BindingCache,
+        bundles: BundleCache,
         *,
         separate: bool,
     ) -> None:
         self._pool, self._fullscreen, self._view, self.cache = pool, fullscreen, view, cache
+        self.bundles = bundles
         self.output, self.samples, self._is_repeat = output, samples, is_repeat(view)
-        self.written: set[str] = set()  # the names of the slots that this view has drawn into
-        self.unresolved: set[str] = set()  # the multisampled ones whose samples have changed
+        self.written = _NO_NAMES  # of the slots that this view has drawn into
+        self.unresolved = _NO_NAMES  # the multisampled ones whose samples have changed
         self.cleared: list[Framebuffer] = []
         self.layer_counts: dict[str, int] = {}  # by the name of an array
         self.scene_is_output = not (separate or samples) and view.size == output.size
@@ -79,7 +83,7 @@ class ViewTargets:
         pool, key = self._pool, self.key(slot)
         if not size:
             pool.drop(key)
-            self.written.discard(slot.name)
+            self.written -= {slot.name}
         elif size != pool.chosen_sizes.get(key):
             pool.chosen_sizes[key] = size
             if key in pool.images:
@@ -97,7 +101,7 @@ class ViewTargets:
                 image = self._spare(slot)
             elif self.samples and slot.multisampled:
                 image = self.multisampled(slot)
-                self.unresolved.add(slot.name)
+                self.unresolved |= {slot.name}
             else:
                 image = self.texture(slot)
             if slot.format == "depth":
@@ -135,7 +139,7 @@ class ViewTargets:
     @contextlib.contextmanager
     def resolving_again(self) -> Iterator[None]:
         """Return a context that the GPU may skip, so that what it resolves must be again."""
-        unresolved = set(self.unresolved)
+        unresolved = self.unresolved
         try:
             yield
         finally:
@@ -228,7 +232,7 @@ class ViewTargets:
         return self._pool.texture((self.key(slot)[0], f"{slot.name} spare"), texture.size[:2], form)
 
     def _resolve(self, slot: TextureSlot, texture: Texture) -> None:
-        self.unresolved.remove(slot.name)
+        self.unresolved -= {slot.name}
         self.has_rebound = True
         samples, target = self.multisampled(slot), self._holding(slot, texture)
         if not isinstance(samples, Texture):

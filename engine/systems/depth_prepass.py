@@ -1,7 +1,7 @@
 """The depth prepass, for the effects that are worked out before the lit pass."""
 
-from engine.extract.frame import View
-from engine.render.pass_context import PassContext
+from engine.extract.frame import DrawList, View
+from engine.render.pass_context import PassContext, draw_bundled
 from engine.render.render_pass import RenderPass
 from engine.render.slots import PREPASS_DEPTH
 
@@ -12,6 +12,10 @@ class DepthPrepass(RenderPass):
     writes, on_demand = (PREPASS_DEPTH,), True
 
     def draw(self, view: View, gpu: PassContext) -> None:
-        gpu.begin(PREPASS_DEPTH)
-        gpu.precompile()
-        gpu.draw_depth(view.opaque)
+        draw_bundled(gpu, _draw_depths, view.opaque)
+
+
+def _draw_depths(gpu: PassContext, meshes: DrawList) -> None:
+    gpu.begin(PREPASS_DEPTH)
+    gpu.precompile()
+    gpu.draw_depth(meshes)

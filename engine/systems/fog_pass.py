@@ -1,7 +1,7 @@
 """The volumetric fog pass, which makes beams and shafts of light."""
 
 from engine.extract.frame import View
-from engine.render.pass_context import PassContext
+from engine.render.pass_context import PassContext, draw_bundled
 from engine.render.render_pass import RenderPass
 from engine.render.slots import FOG_LIGHT, NOISY, PREPASS_DEPTH, SHADOW_ATLAS
 
@@ -19,5 +19,9 @@ class FogPass(RenderPass):
         return view.effects.scattering
 
     def draw(self, view: View, gpu: PassContext) -> None:
-        gpu.draw_fullscreen("scatter.frag", into=NOISY)
-        gpu.draw_fullscreen("half_size_blur.frag", into=FOG_LIGHT)
+        draw_bundled(gpu, _draw_beams)
+
+
+def _draw_beams(gpu: PassContext) -> None:
+    gpu.draw_fullscreen("scatter.frag", into=NOISY)
+    gpu.draw_fullscreen("half_size_blur.frag", into=FOG_LIGHT)

@@ -1,11 +1,13 @@
 """The forward pass, which draws the scene from the camera."""
 
 import functools
+from typing import NamedTuple
 
-from engine.extract.frame import DrawList, Effects, Frame, Rgb, View
+from engine.components.settings import SHADED_VIEWS
+from engine.extract.frame import DrawList, Frame, Rgb, View
 from engine.maths.color import to_working_space
 from engine.render.depth_ranges import DepthRange, depth_ranges
-from engine.render.pass_context import PassContext, rehearsing, shares_depth
+from engine.render.pass_context import PassContext, draw_bundled, rehearsing, shares_depth
 from engine.render.render_pass import RenderPass
 from engine.render.see_through import layers, particles
 from engine.render.see_through.grouping import grouped
@@ -31,6 +33,15 @@ _SCENE = SCENE_COLOR, SCENE_DEPTH
 _FAR_DEPTH = TextureSlot("far_range_depth", "depth")
 
 
+class _Look(NamedTuple):
+    """Says how the meshes are drawn for one of `Settings.view`'s values."""
+
+    shader: str
+    features: tuple[str, ...]
+    is_shaded: bool
+    wireframe: bool
+
+
 class LitPass(RenderPass):
     """Shades the opaque meshes, then the see-through ones and particles; or draws a debug view."""
 
@@ -48,12 +59,6 @@ class LitPass(RenderPass):
             layers.precompile(gpu)
         if gpu.frame.particles and effects.is_shaded and not len(view.particles.rows):
             particles.precompile(gpu)
-        shader, features = _shader_for(effects)
-        gpu.begin(*_SCENE, wireframe=effects.debug_view == "wireframe")
-        gpu.precompile(shader, features=features, blends=effects.is_shaded)
-        gpu.clear(
-            _clear_color(gpu.frame.environment.background, effects.linear, effects.hdr_target)
-        )
         furthest, *nearer = depth_ranges(gpu.frame, view)
         self._draw_range(view, gpu, furthest, is_furthest=True)
         for depths in nearer:
@@ -74,22 +79,22 @@ class LitPass(RenderPass):
     def _draw_range(
         self, view: View, gpu: PassContext, depths: DepthRange, *, is_furthest: bool
     ) -> None:
-        effects, uniforms, stored = view.effects, depths.uniforms, depths.stored
-        shader, features = _shader_for(effects)
-        if not effects.is_shaded:  # the depth view's greys must mean the same in every range
+        effects, uniforms, frame = view.effects, depths.uniforms, gpu.frame
+        if not (is_shaded := effects.is_shaded):  # the depth view's greys mean the same in each
             uniforms = uniforms | {"camera_near": view.camera.near}
-        if occluders := effects.is_shaded and _occluders(depths.opaque):
-            gpu.begin(*_SCENE, writes_color=False, depth_range=stored)
-            gpu.draw_depth(occluders, uniforms.get("clip_from_world"))
-        if occluders or not is_furthest:
-            gpu.begin(*_SCENE, wireframe=effects.debug_view == "wireframe", depth_range=stored)
-        for meshes in _opaque_then_blended(gpu.frame, depths):
-            gpu.draw_meshes(meshes, shader, features=features, solid_only=True, **uniforms)
-        if not effects.is_shaded:
-            gpu.draw_meshes(depths.transparent, shader, features=features, **uniforms)
+        colors = frame.environment.background, effects.linear, effects.hdr_target
+        color, look = _clear_color(*colors) if is_furthest else None, _look_of(effects.debug_view)
+        opaque, blended = _opaque_and_blended(frame, depths)
+        draw_bundled(gpu, _draw_opaque, opaque, look, depths.stored, color, **uniforms)
+        if blended:
+            gpu.draw_meshes(
+                blended, look.shader, features=look.features, solid_only=True, **uniforms
+            )
+        if not is_shaded:
+            gpu.draw_meshes(depths.transparent, look.shader, features=look.features, **uniforms)
             return
         if is_furthest and (effects.fog or effects.sky):
-            gpu.draw_fullscreen("background.frag")
+            draw_bundled(gpu, _draw_background)
         has_particles = particles.has_particles(view, depths, is_furthest=is_furthest)
         among = particles.ParticleLayers(view, gpu, depths) if has_particles else None
         if depths.transparent.batches:
@@ -114,10 +119,38 @@ def _rehearse(view: View, gpu: PassContext, depths: DepthRange, see_through: Dra
     gpu.begin(*_SCENE)
 
 
-def _shader_for(effects: Effects) -> tuple[str, tuple[str, ...]]:
-    """Return the meshes' fragment shader, and its features."""
-    features = () if effects.debug_view == "lit" else (view_feature(effects.debug_view),)
-    return "lit.frag" if effects.is_shaded else "inspect.frag", features
+def _draw_opaque(
+    gpu: PassContext,
+    meshes: DrawList,
+    look: _Look,
+    stored: tuple[float, float],
+    clear_color: tuple[float, ...] | None,
+) -> None:
+    """Draw one range's opaque meshes. The first range has a `clear_color`."""
+    shader, features, is_shaded, wireframe = look
+    if clear_color:
+        gpu.begin(*_SCENE, wireframe=wireframe)
+        gpu.precompile(shader, features=features, blends=is_shaded)
+        gpu.clear(clear_color)
+    if occluders := is_shaded and _occluders(meshes):
+        gpu.begin(*_SCENE, writes_color=False, depth_range=stored)
+        gpu.draw_depth(occluders)
+    if occluders or not clear_color:
+        gpu.begin(*_SCENE, wireframe=wireframe, depth_range=stored)
+    gpu.draw_meshes(meshes, shader, features=features, solid_only=True)
+
+
+def _draw_background(gpu: PassContext) -> None:
+    gpu.begin(*_SCENE)
+    gpu.draw_fullscreen("background.frag")
+
+
+@functools.cache
+def _look_of(debug_view: str) -> _Look:
+    features = () if debug_view == "lit" else (view_feature(debug_view),)
+    is_shaded = debug_view in SHADED_VIEWS
+    shader = "lit.frag" if is_shaded else "inspect.frag"
+    return _Look(shader, features, is_shaded, debug_view == "wireframe")
 
 
 @functools.lru_cache(maxsize=4)
@@ -127,14 +160,14 @@ def _clear_color(background: Rgb, linear: bool, hdr_target: bool) -> tuple[float
     return *color.tolist(), float(not hdr_target)
 
 
-def _opaque_then_blended(frame: Frame, depths: DepthRange) -> list[DrawList]:
+def _opaque_and_blended(frame: Frame, depths: DepthRange) -> tuple[DrawList, DrawList | None]:
     """Split off the blended meshes, whose opaque texels go in the same order as their others."""
     meshes = depths.opaque
     batches = meshes.batches if depths.transparent.batches else ()
     if not (blended := [it for it in batches if it.key.is_see_through]):
-        return [meshes]
+        return meshes, None
     opaque = DrawList(meshes.slots, [it for it in batches if not it.key.is_see_through])
-    return [opaque, grouped(frame, meshes.only(blended))]
+    return opaque, grouped(frame, meshes.only(blended))
 
 
 def _occluders(opaque: DrawList) -> DrawList | None:

@@ -1,7 +1,7 @@
 """The screen-space ambient occlusion pass."""
 
 from engine.extract.frame import View
-from engine.render.pass_context import PassContext
+from engine.render.pass_context import PassContext, draw_bundled
 from engine.render.render_pass import RenderPass
 from engine.render.slots import AMBIENT_OCCLUSION, NOISY, PREPASS_DEPTH
 
@@ -18,5 +18,9 @@ class OcclusionPass(RenderPass):
         return view.effects.occlusion
 
     def draw(self, view: View, gpu: PassContext) -> None:
-        gpu.draw_fullscreen("occlusion.frag", into=NOISY)
-        gpu.draw_fullscreen("half_size_blur.frag", into=AMBIENT_OCCLUSION)
+        draw_bundled(gpu, _draw_occlusion)
+
+
+def _draw_occlusion(gpu: PassContext) -> None:
+    gpu.draw_fullscreen("occlusion.frag", into=NOISY)
+    gpu.draw_fullscreen("half_size_blur.frag", into=AMBIENT_OCCLUSION)

@@ -5,7 +5,7 @@ import math
 from typing import Any, NamedTuple
 
 from engine.extract.frame import View
-from engine.render.pass_context import PassContext
+from engine.render.pass_context import PassContext, draw_bundled
 from engine.render.render_pass import RenderPass
 from engine.render.slots import OUTPUT, SCENE_COLOR, Size, TextureSlot
 
@@ -56,32 +56,28 @@ class PostPass(RenderPass):
         if not view.effects.hdr_target:
             gpu.copy(SCENE_COLOR, OUTPUT)
             return
-        features = ["MULTISAMPLED"] if gpu.samples else []
-        scene: dict[str, Any] = {
-            "scene": None if gpu.samples else SCENE_COLOR,
-            "scene_samples": SCENE_COLOR,
-            "sample_count": gpu.samples or 1,
-        }
-        bloom = view.effects.bloom
+        bloom, layout = view.effects.bloom, _layout_for(view.size)
         if bloom and self._conditional_bloom:
             gpu.begin(_SUM)  # which clears it
             with gpu.query() as any_bloom:
-                gpu.draw_fullscreen("bloom_source_sparse.frag", _SOURCE, features=features, **scene)
+                _draw_from_scene(gpu, "bloom_source_sparse.frag", _SOURCE)
             with gpu.only_if(any_bloom):
-                _blur(view, gpu)
+                draw_bundled(gpu, _blur, layout)
+            draw_bundled(gpu, _tone_map, "BLOOM", bloom=bloom)
         elif bloom:
-            gpu.draw_fullscreen("bloom_source.frag", _SOURCE, features=features, **scene)
-            _blur(view, gpu)
-        if bloom:
-            features += ["BLOOM"]
-        gpu.draw_fullscreen(
-            "post.frag", OUTPUT, features=features, bloom=bloom, spread=_SPREAD, **scene
-        )
+            draw_bundled(gpu, _bloom_and_tone_map, layout, bloom=bloom)
+        else:
+            draw_bundled(gpu, _tone_map, bloom=0)
 
 
-def _blur(view: View, gpu: PassContext) -> None:
+def _bloom_and_tone_map(gpu: PassContext, layout: _BloomLayout) -> None:
+    _draw_from_scene(gpu, "bloom_source.frag", _SOURCE)
+    _blur(gpu, layout)
+    _tone_map(gpu, "BLOOM")
+
+
+def _blur(gpu: PassContext, layout: _BloomLayout) -> None:
     """Spread bloom's source into its sum."""
-    layout = _layout_for(view.size)
     gpu.draw_fullscreen("bloom_shrink.frag", _SHRUNK)
     gpu.draw_fullscreen("bloom_blur.frag", _LEVELS, first_size=layout.first_level)
     gpu.draw_fullscreen(
@@ -90,4 +86,23 @@ def _blur(view: View, gpu: PassContext) -> None:
         first_size=layout.first_level,
         level_count=layout.level_count,
         spread=_SPREAD,
+    )
+
+
+def _tone_map(gpu: PassContext, *features: str) -> None:
+    _draw_from_scene(gpu, "post.frag", OUTPUT, *features, spread=_SPREAD)
+
+
+def _draw_from_scene(
+    gpu: PassContext, shader: str, into: TextureSlot, *features: str, **uniforms: Any
+) -> None:
+    """Run a shader that reads the scene's samples, and resolves them itself."""
+    gpu.draw_fullscreen(
+        shader,
+        into,
+        features=(*features, "MULTISAMPLED") if gpu.samples else features,
+        scene=None if gpu.samples else SCENE_COLOR,
+        scene_samples=SCENE_COLOR,
+        sample_count=gpu.samples or 1,
+        **uniforms,
     )

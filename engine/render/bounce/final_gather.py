@@ -4,12 +4,15 @@ import functools
 import math
 from typing import Any
 
-from engine.extract.frame import Frame, View
+from pyglm import glm
+
+from engine.extract.frame import Frame, Rect, View
 from engine.lighting.convergence import Gather
 from engine.lighting.probe_grid import VOLUME_SIDE, VOLUME_SLICES
 from engine.maths.camera_view import CameraView
-from engine.render.pass_context import PassContext
-from engine.render.slots import INDIRECT_LIGHT, PREPASS_DEPTH, Size, TextureSlot, size_in
+from engine.render.bounce.probes import LIGHTS
+from engine.render.pass_context import PassContext, draw_bundled
+from engine.render.slots import INDIRECT_LIGHT, PREPASS_DEPTH, Size, TextureSlot, scaled, size_in
 
 _FILTER_STEPS = 1, 2, 4, 8, 16
 _ROWS_FOR_WIDEST_STEP = 120
@@ -22,15 +25,16 @@ _VOLUME_RANGE = 1024  # its last slice is at most this many times as far as its 
 
 def _depth_stride(view: View) -> int:
     """Return how many texels of the depth prepass there are to one of the gather, along a side."""
-    return _stride_and_size(*size_in(view, PREPASS_DEPTH))[0]
+    return _stride_and_size(view.size)[0]
 
 
 def _size(view: View) -> Size:
-    return _stride_and_size(*size_in(view, PREPASS_DEPTH))[1]
+    return _stride_and_size(view.size)[1]
 
 
 @functools.lru_cache(maxsize=16)
-def _stride_and_size(width: int, height: int) -> tuple[int, Size]:
+def _stride_and_size(view_size: Size) -> tuple[int, Size]:
+    width, height = scaled(view_size, PREPASS_DEPTH.scale)
     stride = max(math.ceil(height / _MOST_ROWS), 2)
     return stride, (math.ceil(width / stride), math.ceil(height / stride))
 
@@ -87,8 +91,7 @@ class FinalGather:
     def __init__(self) -> None:
         self.is_out_of_date = True  # the probes or the surfaces have changed since the last path
         self.last: tuple[Frame, View] | None = None  # of the last gather
-        self._light, self._other_light = PROBE_LIGHTS
-        self._history, self._other_history = HISTORIES
+        self._light = self._history = 0  # the last gather's, in `PROBE_LIGHTS` and `HISTORIES`
         self._last_camera: dict[str, Any] = {}  # the uniforms of shaders/gather_camera.glsl
         self._size, self._paths = (0, 0), 0
 
@@ -100,20 +103,18 @@ class FinalGather:
         """Add paths from each surface in view to the history."""
         last_light, frame = self._light, gpu.frame
         if self.is_out_of_date:
-            self._light, self._other_light = self._other_light, self._light
-            gpu.draw_fullscreen("probe_light.frag", self._light, **uniforms)
+            self._light = 1 - self._light
         last_frame, last_view = self.last or (frame, view)
         if not self.last or last_frame.origin is not frame.origin:
             camera = last_view.camera.shifted(last_frame.origin - frame.origin)
             self._last_camera = _camera_uniforms(camera)
-        self._history, self._other_history = self._other_history, self._history
-        gpu.draw_fullscreen(
-            "gather.frag",
-            (*self._history, *FILTERED),
-            probe_light=self._light,
-            last_probe_light=last_light,
-            last_traced=self._other_history[0],
-            last_predicted=self._other_history[1],
+        self._history = 1 - self._history
+        draw_bundled(
+            gpu,
+            _draw_paths,
+            self._light,
+            last_light,
+            self._history,
             first_path=self._paths % _PATH_NUMBERS,
             path_count=work.paths,
             path_length=work.path_length,
@@ -128,22 +129,9 @@ class FinalGather:
 
     def resolve(self, view: View, gpu: PassContext, uniforms: dict[str, Any]) -> None:
         """Filter what the last `trace` left, and write the surfaces' part of `INDIRECT_LIGHT`."""
-        area, source, target = (0, 0, *_size(view)), FILTERED, self._other_history
         is_first = gpu.is_empty(GATHERED_LIGHT)
         gpu.resize(INDIRECT_LIGHT, result_size(view))
-        steps = _FILTER_STEPS[: 4 + (area[3] >= _ROWS_FOR_WIDEST_STEP)]
-        for step in steps:
-            is_last = step == steps[-1]
-            gpu.draw_fullscreen(
-                "indirect_light.frag" if is_last else "gather_filter.frag",
-                (INDIRECT_LIGHT, GATHERED_LIGHT) if is_last else target,
-                area=area if is_last else None,
-                probe_light=self._light,
-                filtered_traced=source[0],
-                filtered_predicted=source[1],
-                filter_step=step,
-            )
-            source, target = target, source
+        draw_bundled(gpu, _draw_filter, _size(view), self._light, self._history)
         if is_first:  # so that it compiles with the others
             self._reproject(gpu, (0, 0), uniforms)
 
@@ -152,18 +140,53 @@ class FinalGather:
         self._reproject(gpu, _size(view), uniforms)
 
     def _reproject(self, gpu: PassContext, size: Size, uniforms: dict[str, Any]) -> None:
-        uniforms = uniforms | self._last_camera
-        gpu.draw_fullscreen("gather_reproject.frag", INDIRECT_LIGHT, area=(0, 0, *size), **uniforms)
+        shader, area = "gather_reproject.frag", (0, 0, *size)
+        draw_bundled(gpu, _draw_result, shader, area, **uniforms, **self._last_camera)
 
 
 def light_volume(view: View, gpu: PassContext, uniforms: dict[str, Any]) -> None:
     """Write the volume's part of `INDIRECT_LIGHT`, if anything in view reads it."""
     if view.transparent.batches or view.effects.lit_particles:
         area = 0, _size(view)[1], VOLUME_SIDE * VOLUME_SLICES, VOLUME_SIDE
-        gpu.draw_fullscreen("probe_volume.frag", INDIRECT_LIGHT, area=area, **uniforms)
+        draw_bundled(gpu, _draw_result, "probe_volume.frag", area, **uniforms)
+
+
+def _draw_paths(gpu: PassContext, light: int, last_light: int, history: int) -> None:
+    if light != last_light:
+        gpu.draw_fullscreen("probe_light.frag", PROBE_LIGHTS[light], **LIGHTS)
+    last_traced, last_predicted = HISTORIES[1 - history]
+    gpu.draw_fullscreen(
+        "gather.frag",
+        (*HISTORIES[history], *FILTERED),
+        probe_light=PROBE_LIGHTS[light],
+        last_probe_light=PROBE_LIGHTS[last_light],
+        last_traced=last_traced,
+        last_predicted=last_predicted,
+        **LIGHTS,
+    )
+
+
+def _draw_filter(gpu: PassContext, size: Size, light: int, history: int) -> None:
+    source, target = FILTERED, HISTORIES[1 - history]
+    steps = _FILTER_STEPS[: 4 + (size[1] >= _ROWS_FOR_WIDEST_STEP)]
+    for step in steps:
+        is_last = step == steps[-1]
+        gpu.draw_fullscreen(
+            "indirect_light.frag" if is_last else "gather_filter.frag",
+            (INDIRECT_LIGHT, GATHERED_LIGHT) if is_last else target,
+            area=(0, 0, *size) if is_last else None,
+            probe_light=PROBE_LIGHTS[light],
+            filtered_traced=source[0],
+            filtered_predicted=source[1],
+            filter_step=step,
+        )
+        source, target = target, source
+
+
+def _draw_result(gpu: PassContext, shader: str, area: Rect) -> None:
+    gpu.draw_fullscreen(shader, INDIRECT_LIGHT, area=area, **LIGHTS)
 
 
 def _camera_uniforms(camera: CameraView) -> dict[str, Any]:
-    forward = camera.forward
-    depth_plane = *forward.tolist(), -float(forward @ camera.position)
+    depth_plane = *camera.heading.to_tuple(), -glm.dot(camera.heading, camera.eye)
     return {"last_clip_from_world": camera.clip_from_world, "last_depth_plane": depth_plane}

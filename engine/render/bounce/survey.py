@@ -10,7 +10,8 @@ from engine.extract.frame import View
 from engine.lighting.probe_grid import REQUEST_SIDE, ProbeGrid, ProbeScale, capacity_for, detail_for
 from engine.maths.arrays import Floats
 from engine.maths.camera_view import CameraView
-from engine.render.pass_context import PassContext
+from engine.render.bounce.probes import LIGHTS
+from engine.render.pass_context import PassContext, draw_bundled
 from engine.render.slots import TextureSlot
 
 PROBE_REQUESTS = TextureSlot(
@@ -53,13 +54,8 @@ class Survey:
     def run(self, view: View, gpu: PassContext, grid: ProbeGrid, uniforms: dict[str, Any]) -> None:
         """Draw one survey, and serve an earlier one. The shaders must have the present scale."""
         self._number = (self._number + 1) % _SURVEY_NUMBERS
-        gpu.draw_fullscreen(
-            "probe_requests.frag",
-            PROBE_REQUESTS,
-            survey_number=self._number,
-            air_share=1.0 if view.transparent.batches else 0.0,
-            **uniforms,
-        )
+        share = 1.0 if view.transparent.batches else 0.0
+        draw_bundled(gpu, _draw_requests, survey_number=self._number, air_share=share, **uniforms)
         self._pending.append((gpu.frame.origin, self.scale))
         if (requests := gpu.read_later(PROBE_REQUESTS)) is None:
             return
@@ -90,6 +86,10 @@ class Survey:
         ratio = max(_NEAREST_SHARE * distance, camera.near) / nearest
         is_near = self._has_measured and 1 / _JUMP < ratio < _JUMP
         return focus, nearest * (ratio**_EASING if is_near else ratio)
+
+
+def _draw_requests(gpu: PassContext) -> None:
+    gpu.draw_fullscreen("probe_requests.frag", PROBE_REQUESTS, **LIGHTS)
 
 
 def _median(values: Floats) -> float:

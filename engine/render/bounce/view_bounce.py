@@ -151,7 +151,5 @@ class ViewBounce:
             "probe_lattices": scale.lattices(frame.origin),
         }
         gpu.set_uniforms(**self.published)
-        self._uniforms = {
-            "light_data": probes.BOUNCE_LIGHTS,
-            "sky_intensity": frame.environment.sky_intensity if frame.environment.sky else 0,
-        }
+        environment = frame.environment
+        self._uniforms = {"sky_intensity": environment.sky_intensity if environment.sky else 0}
