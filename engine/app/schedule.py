@@ -131,31 +131,37 @@ class Schedule:
         skipped, and so are the game's processors that come before "visibility".
         """
         journal.finish_deletions()
-        device, times, start = self._device, dict[str, float](), time.perf_counter()
+        device, labels, names, now = (
+            self._device,
+            self._device.labels,
+            self._names,
+            time.perf_counter,
+        )
+        times, start = dict[str, float](), now()
         last_pass, visibility = self._priorities["hud"], self._priorities["visibility"]
         try:
             for processor, process in self.passes.steps(
-                systems, journal.processors(), (visibility, last_pass), self._names
+                systems, journal.processors(), (visibility, last_pass), names
             ):
-                own, priority = self._names.get(id(processor)), processor.priority
-                if held and (own == "scripts" or (priority > visibility and not own)):
+                own = names.get(id(processor))
+                if held and (own == "scripts" or (processor.priority > visibility and not own)):
                     continue
-                device.labels.system = name = own or type(processor).__name__
-                self.is_drawing = priority < visibility
+                labels.system = name = own or type(processor).__name__
+                self.is_drawing = processor.priority < visibility
                 try:
                     process(dt)
                 except Exception as error:
-                    if own and priority <= self._priorities["transforms"]:
+                    if own and processor.priority <= self._priorities["transforms"]:
                         raise
                     report_error(error)
                 finally:
                     # The engine's systems up to "visibility" call the game's scripts and handlers.
                     if not own or (device.is_shared and not self.is_drawing):
                         device.note_other_calls()
-                end = time.perf_counter()
-                times[name], start = times.get(name, 0) + 1000 * (end - start), end
+                end = now()
+                times[name], start = times.get(name, 0.0) + 1000.0 * (end - start), end
         finally:
-            device.labels.system, self.is_drawing = "", False
+            labels.system, self.is_drawing = "", False
         return times
 
     def _prepare(

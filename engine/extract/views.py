@@ -1,5 +1,6 @@
 """Makes one camera's `View` in each frame: its meshes, their levels of detail and its lights."""
 
+import functools
 import math
 
 import numpy as np
@@ -63,7 +64,7 @@ class ViewMaker:
         `scale` is the render scale. A texture is drawn at its own size.
         """
         _, frustum, (_, _, width, height), target = self._camera = camera
-        size = (width, height) if target else (math.ceil(width * scale), math.ceil(height * scale))
+        size = _scaled(width, height, 1 if target else scale)
         self._size, self._viewer = (
             size,
             Viewer(
@@ -156,6 +157,11 @@ class ViewMaker:
         if len(transforms.displaced):  # which may be anywhere in view
             return view.far * math.hypot(1, view.tan_corner)
         return transforms.distance_to_furthest(view.eye)
+
+
+@functools.lru_cache(maxsize=16)  # a program skips a uniform that is the same object as before
+def _scaled(width: int, height: int, scale: float) -> tuple[int, int]:
+    return math.ceil(width * scale), math.ceil(height * scale)
 
 
 def _drawable_with(transparent: DrawList, effects: Effects) -> DrawList:

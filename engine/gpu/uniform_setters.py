@@ -28,6 +28,7 @@ NUMERIC_KINDS: dict[int, tuple[str, Any, int]] = {
         for size in [columns if columns == rows else f"{columns}x{rows}"]
     },
 }
+_NUMBERS = frozenset([int, float])
 _DTYPES = {ctypes.c_float: np.float32, ctypes.c_int: np.int32, ctypes.c_uint: np.uint32}
 
 
@@ -45,15 +46,22 @@ def uniform_setter(gl: GL, kind: int, location: int, *, is_array: bool) -> Calla
             held, count = data, len(data) // 4
             send(location, count // width, *by_rows, (element * count).from_buffer_copy(data))
 
-    def set_plain(value: Any) -> None:
+    def set_number(value: Any) -> None:
+        nonlocal held
+        if type(value) not in _NUMBERS:
+            [value] = _as_tuple(value, dtype)
+        if value != held:
+            send(location, held := value)
+
+    def set_vector(value: Any) -> None:
         nonlocal held
         if type(value) is not tuple:
-            value = (value,) if type(value) in (float, int) else _as_tuple(value, dtype)
+            value = _as_tuple(value, dtype)
         if value != held:
             held = value
             send(location, *value)
 
-    return set_plain if is_plain else set_array
+    return set_array if not is_plain else set_number if width == 1 else set_vector
 
 
 def _as_tuple(value: Any, dtype: Any) -> tuple[Any, ...]:

@@ -34,13 +34,14 @@ class Lens(NamedTuple):
 class CameraView:
     """A `Lens` at a place. Its attributes must not be assigned: views are shared.
 
-    The columns of `axes` are right, up and back. `eye`, `axes`, `heading` and `up` are for maths on
-    single vectors, and `position`, `basis` and `forward` are the same as arrays.
+    The columns of `axes` are right, up and back. `eye`, `axes`, `heading`, `right` and `up` are for
+    maths on single vectors, and `position`, `basis` and `forward` are the same as arrays.
     """
 
     def __init__(self, eye: glm.dvec3, axes: glm.dmat3x3, lens: Lens) -> None:
         self.eye, self.axes, self.lens = eye, axes, lens
-        self.heading, self.up = -glm.dvec3(axes[2]), glm.dvec3(axes[1])
+        self.right, self.up, back = map(glm.dvec3, axes)
+        self.heading = -back
         self.tan_x, self.tan_y, self.near, self.far, self.half_x, self.half_y = lens
         self.is_orthographic = self.half_y > 0
         self.tan_corner = math.hypot(self.tan_x, self.tan_y)  # of the angle from axis to corner
@@ -113,13 +114,12 @@ class CameraView:
         Returns None if it cannot.
         """
         low, high = glm.dvec3(*box[:3]) - self.eye, glm.dvec3(*box[3:]) - self.eye
-        right = glm.dvec3(self.axes[0])
-        for side, tangent in (right, self.tan_x), (self.up, self.tan_y):
+        for side, tangent in (self.right, self.tan_x), (self.up, self.tan_y):
             for inwards in tangent * self.heading + side, tangent * self.heading - side:
                 if sum(glm.max(inwards * low, inwards * high)) < 0:
                     return None
         # For each metre of depth, a ray goes between these two along each of the world's axes.
-        spread = glm.abs(right) * self.tan_x + glm.abs(self.up) * self.tan_y
+        spread = glm.abs(self.right) * self.tan_x + glm.abs(self.up) * self.tan_y
         near, far = self.near, self.far
         for gaps, slopes in (high, self.heading - spread), (-low, -self.heading - spread):
             for gap, slope in zip(gaps, slopes, strict=True):

@@ -1,7 +1,7 @@
 """Holds a pass to the slots that it declares, and turns those slots into uniforms and defines."""
 
 from collections.abc import Container, Hashable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -71,7 +71,7 @@ class PassBindings:
         if SHADOW_ATLAS.name in self.by_sampler:
             self.by_sampler[SHADOW_DEPTHS] = SHADOW_ATLAS
         self.by_sampler |= {slot.layer[0]: slot for slot in reads if slot.layer}
-        self._defined = [(slot.name, slot.define) for slot in reads if slot.define]
+        self._defined = tuple((slot.name, slot.define) for slot in reads if slot.define)
         self._lasting_defines = [slot for slot in writes if slot.persistent and slot.define]
 
     def attach(
@@ -145,13 +145,9 @@ class PassBindings:
 
     def with_defines(self, features: frozenset[str], targets: ViewTargets) -> frozenset[str]:
         """Add the features that say which of the slots that it reads have been written."""
-        defines = []
-        for name, define in self._defined:
-            if name in targets.written:
-                defines += [define]
-            elif define not in FEATURES:
-                defines += [OFF + define]
-        return features.union(defines) if defines else features
+        return (
+            _with_defines(features, self._defined, targets.written) if self._defined else features
+        )
 
     def count_persistent_as_written(self, targets: ViewTargets) -> None:
         """Set the defines of its persistent slots, which it need not draw into in every frame."""
@@ -283,6 +279,15 @@ class PassBindings:
         if slot.filter == "mipmaps" and not is_exact:
             return read(texture.mipmapped() if needs_copy else targets.mipmapped(slot), _MIPMAPPED)
         return read(texture, _UNFILTERED if is_exact else SMOOTH)
+
+
+@lru_cache(maxsize=64)
+def _with_defines(
+    features: frozenset[str], defined: tuple[tuple[str, str], ...], written: frozenset[str]
+) -> frozenset[str]:
+    on = (define for name, define in defined if name in written)
+    off = (OFF + it for name, it in defined if name not in written and it not in FEATURES)
+    return features.union(on, off)
 
 
 def shape_of(uniforms: Mapping[str, object]) -> tuple[Hashable, ...]:

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from typing import Protocol
@@ -68,7 +68,7 @@ class PassRunner:
         priorities: tuple[int, int],
         own: Container[int],
     ) -> Iterator[Step]:
-        """Yield a step for each of `systems`, and more for the passes if there are several views.
+        """Return a step for each of `systems`, and more for the passes if there are several views.
 
         Other systems that lie among the passes run with the main view. `SystemOrder` describes the
         arguments. A game's system that is no pass runs with the scene or the picture bound.
@@ -78,20 +78,7 @@ class PassRunner:
         if not (order and order.is_of(systems, installed, has_frame=has_frame)):
             order = SystemOrder(systems, installed, priorities, own, has_frame=has_frame)
             self._order = order
-        plain_steps = _refusing_passes if order.has_early_pass else _plain_steps
-        yield from plain_steps(order.simulating)
-        if director and order.extracting:
-            for last, view in director.before_extraction():
-                yield from self._late_steps(last, view, order)
-        self._frame_state.has_only_own_passes = order.has_only_own_passes
-        yield from plain_steps(order.extracting)
-        frame = self._frame_state.frame
-        if frame is None or not order.passes:
-            yield from _plain_steps([*order.drawing, *order.finishing])
-        elif director and director.keeps_scene(frame):
-            yield from self._steps_over_kept_scene(frame, order, director)
-        else:
-            yield from self._drawing_steps(frame, order, director)
+        return itertools.chain.from_iterable(self._stages(order, director))
 
     def draw_view(self, passes: Sequence[RenderPass], frame: Frame, view: View) -> ViewTargets:
         """Draw one more view of the last frame, without showing it.
@@ -123,6 +110,23 @@ class PassRunner:
             targets = self.draw_view(list(passes), frame, again)
         return targets.readable(SCENE_COLOR)
 
+    def _stages(self, order: SystemOrder, director: Director | None) -> Iterator[Iterable[Step]]:
+        """Yield the steps in runs. Each is worked out once those before it have been taken."""
+        plain_steps = _refusing_passes if order.has_early_pass else _plain_steps
+        yield plain_steps(order.simulating)
+        if director and order.extracting:
+            for last, view in director.before_extraction():
+                yield self._late_steps(last, view, order)
+        self._frame_state.has_only_own_passes = order.has_only_own_passes
+        yield plain_steps(order.extracting)
+        frame = self._frame_state.frame
+        if frame is None or not order.passes:
+            yield _plain_steps([*order.drawing, *order.finishing])
+        elif director and director.keeps_scene(frame):
+            yield self._steps_over_kept_scene(frame, order, director)
+        else:
+            yield from self._drawing_stages(frame, order, director)
+
     def _reopen(
         self, passes: Sequence[RenderPass], each_view: list[RenderPass], frame: Frame, view: View
     ) -> OpenView:
@@ -150,10 +154,11 @@ class PassRunner:
                 yield system, system.process if id(system) in self._drawer.own else lent
                 self._renderer.device.forget_state()
 
-    def _drawing_steps(
+    def _drawing_stages(
         self, frame: Frame, order: SystemOrder, director: Director | None
-    ) -> Iterator[Step]:
+    ) -> Iterator[Iterable[Step]]:
         drawer, recorder, is_repeat = self._drawer, self._renderer.recorder, False
+        steps_of = drawer.recorded_steps if recorder else drawer.steps
         # A game's system may use the scene's depths without declaring them.
         is_watched = bool(recorder) or order.games_draw
         while True:
@@ -173,9 +178,9 @@ class PassRunner:
                     main = opened
                 if director and view.target and not director.before_texture(frame, view):
                     shadows = [it for it in order.each_view if SHADOW_ATLAS in it.writes]
-                    yield from self._steps_of(shadows, opened, is_repeat=is_repeat)
+                    yield steps_of(shadows, opened, is_repeat=is_repeat)
                     continue
-                yield from self._steps_of(systems, opened, is_repeat=is_repeat)
+                yield steps_of(systems, opened, is_repeat=is_repeat)
                 if not (director and view.target) or director.after_texture(frame, view):
                     self._show(opened)
             if not (director and director.redraws(frame) and (again := self._frame_state.frame)):
@@ -183,13 +188,7 @@ class PassRunner:
             frame, is_repeat = again, True
         main.targets.output = self._renderer.canvas.picture_texture
         main.targets.written |= {OUTPUT.name}
-        yield from self._steps_of(order.finishing, main, is_repeat=False)
-
-    def _steps_of(
-        self, systems: Sequence[esper.Processor], view: OpenView, *, is_repeat: bool
-    ) -> Iterator[Step]:
-        steps = self._drawer.recorded_steps if self._renderer.recorder else self._drawer.steps
-        return steps(systems, view, is_repeat=is_repeat)
+        yield steps_of(order.finishing, main)
 
     def _show(self, opened: OpenView) -> None:
         view, is_whole = opened.plan.view, not self._renderer.shaders.compiler.pending

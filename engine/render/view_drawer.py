@@ -103,24 +103,25 @@ class ViewDrawer:
         (plan, inputs, targets), device = view, self._renderer.device
         advances = inputs is self._renderer.main and not is_repeat
         for system in systems:
-            identity = id(system)
-            if not isinstance(system, RenderPass):
+            bound = plan.enabled.get(identity := id(system))
+            if bound and identity in self.own:  # whose `process` does nothing
+                yield system, functools.partial(self._draw, bound, inputs, targets)
+            elif isinstance(system, RenderPass):
+                if identity in plan.errors:
+                    yield system, functools.partial(_raise, plan.errors[identity])
+                elif advances and (not bound or type(system).process is not _IDLE):
+                    yield system, system.process
+                if bound:
+                    yield system, functools.partial(self._draw, bound, inputs, targets)
+                if identity not in self.own:  # a game's pass may have called GL
+                    device.take_back()
+            else:
                 step: Callable[[float], None] = system.process
                 if identity not in self.own:
                     step = functools.partial(self._run_on_target, system, inputs.view, targets)
                 yield system, functools.partial(_in_no_time, step) if is_repeat else step
                 if identity not in self.own or device.is_shared:  # it may have called GL
                     device.forget_state()
-                continue
-            bound = plan.enabled.get(identity)
-            if identity in plan.errors:
-                yield system, functools.partial(_raise, plan.errors[identity])
-            elif advances and (not bound or type(system).process is not _IDLE):
-                yield system, system.process
-            if bound:
-                yield system, functools.partial(self._draw, bound, inputs, targets)
-            if identity not in self.own:  # a game's pass may have called GL
-                device.take_back()
 
     def recorded_steps(
         self, systems: Sequence[esper.Processor], view: OpenView, *, is_repeat: bool = False

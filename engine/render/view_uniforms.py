@@ -155,14 +155,12 @@ def _unrolled(lighting: Lighting) -> dict[str, Floats]:
 
 def _camera_uniforms(view: View) -> dict[str, object]:
     camera = view.camera
-    scales = camera.tan_x + camera.half_x, camera.tan_y + camera.half_y, -1
-    right, up, forward = map(tuple, (camera.basis * scales).T.tolist())  # which programs take as is
-    return {
+    return {  # a program takes tuples as they are
         "clip_from_world": camera.clip_from_world,
-        "camera_position": tuple(camera.position.tolist()),
-        "camera_forward": forward,
-        "camera_right": right,
-        "camera_up": up,
+        "camera_position": camera.eye.to_tuple(),
+        "camera_forward": camera.heading.to_tuple(),
+        "camera_right": (camera.right * (camera.tan_x + camera.half_x)).to_tuple(),
+        "camera_up": (camera.up * (camera.tan_y + camera.half_y)).to_tuple(),
         "camera_near": camera.near,
         "camera_far": camera.far,
         "farthest": view.farthest,

@@ -39,9 +39,10 @@ class FlashlightSystem(esper.Processor):
 
     def process(self, dt: float) -> None:
         scene = self._scene
-        camera = active_cameras.ensure_camera(scene)
+        scene.sync()
         if not len(scene.slots_with(Flashlight)):
             return
+        camera = active_cameras.ensure_camera(scene)
         linear, camera_position = world_pose(scene.component(camera, Transform))
         basis = glm_helpers.orientation(linear)
         target = followed_by(scene.component(camera, ThirdPerson))

@@ -23,6 +23,7 @@ _STICK_SPEED = 1400  # a stick at full tilt, as the mouse's pixels a second
 _CROUCHED_SPEED = 0.5
 
 Player = FirstPerson | ThirdPerson
+_PLAYERS = FirstPerson, ThirdPerson
 
 
 def begin_frame(
@@ -54,11 +55,10 @@ class InputSystem(esper.Processor):
         was_paused = level.paused
         begin_frame(scene, self._controls, level, dt, calls_handlers=True)
         scene.sync()  # a key's handler may have changed anything
-        slot = active_cameras.camera_slot(scene)
         if was_paused or level.paused:
             return
         last, self._steered = self._steered, None
-        if slot is not None and scene.has_any((FirstPerson, ThirdPerson)):
+        if scene.has_any(_PLAYERS) and (slot := active_cameras.camera_slot(scene)) is not None:
             self._steer(slot, dt)
         if last and last is not self._steered:
             last.walk, last.crouch = (0, 0, 0), False

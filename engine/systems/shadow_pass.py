@@ -1,6 +1,6 @@
 """The shadow pass, which draws depth from each light's point of view."""
 
-from engine.extract.frame import View
+from engine.extract.frame import ShadowJob, View
 from engine.render.pass_context import PassContext, redraw_tiles
 from engine.render.render_pass import RenderPass
 from engine.render.see_through import tints
@@ -22,22 +22,27 @@ class ShadowPass(RenderPass):
         return 0 not in view.shadows.atlas_size
 
     def draw(self, view: View, gpu: PassContext) -> None:
-        births = gpu.frame.instances.batch_keys.births
-        if view.shadows.jobs or births is not self._prepared or gpu.is_empty(SHADOW_ATLAS):
+        births, jobs = gpu.frame.instances.batch_keys.births, view.shadows.jobs
+        if jobs or births is not self._prepared or gpu.is_empty(SHADOW_ATLAS):
             gpu.begin(SHADOW_ATLAS, depth_clamp=True, polygon_offset=_AUTOMATIC_BIAS)
             gpu.precompile()
             self._prepared = births
-        for is_automatic, offset in (True, _AUTOMATIC_BIAS), (False, None):
-            if jobs := [it for it in view.shadows.jobs if it.automatic_bias is is_automatic]:
-                gpu.begin(SHADOW_ATLAS, depth_clamp=True, polygon_offset=offset)
-                redraw_tiles(gpu, jobs)
-        for job in view.shadows.jobs:
-            if job.tints:
-                tints.draw_tints(job, gpu)
+        if jobs:
+            _redraw(gpu, jobs)
         if view.effects.see_through:
             tints.precompile(gpu)
             gpu.set_uniforms(has_tints=True)
         else:
             tints.free(gpu)
-        if view.shadows.jobs:
+        if jobs:
             gpu.flush()
+
+
+def _redraw(gpu: PassContext, jobs: list[ShadowJob]) -> None:
+    for is_automatic, offset in (True, _AUTOMATIC_BIAS), (False, None):
+        if alike := [it for it in jobs if it.automatic_bias is is_automatic]:
+            gpu.begin(SHADOW_ATLAS, depth_clamp=True, polygon_offset=offset)
+            redraw_tiles(gpu, alike)
+    for job in jobs:
+        if job.tints:
+            tints.draw_tints(job, gpu)
