@@ -66,6 +66,7 @@ class PassBindings:
         self.written_names = {slot.name for slot in writes}
         self.uses_scene = bool((self.read_names | self.written_names) & SCENE)
         self.persistent_names = {slot.name for slot in writes if slot.persistent}
+        self.has_history = False  # it is one of the engine's, and may have filled those slots
         self.layers = [slot.layer for slot in writes if slot.layer]
         self.by_sampler = {slot.name: slot for slot in (*reads, *writes)}
         if SHADOW_ATLAS.name in self.by_sampler:

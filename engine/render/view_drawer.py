@@ -90,6 +90,9 @@ class ViewDrawer:
             targets.written |= SCENE
         if is_main:
             renderer.main = inputs
+            for stopped in plan.stopped:
+                stopped.has_history = False
+                self._free(stopped.persistent_names)
         for render_pass in () if is_main else self.passes:
             if not render_pass.per_view and (bound := main_plan.enabled.get(id(render_pass))):
                 inputs.publish(bound.published)
@@ -170,13 +173,17 @@ class ViewDrawer:
 
     def _forget_all_but(self, passes: list[RenderPass]) -> None:
         """Free what the other passes kept, so that a new level's slots do not inherit it."""
-        pool, identities, self.passes = self._renderer.pool, {*map(id, passes)}, passes
+        identities, self.passes = {*map(id, passes)}, passes
         self._bindings = {key: it for key, it in self._bindings.items() if key in identities}
         kept = frozenset([PICTURE]).union(*(it.persistent_names for it in self._bindings.values()))
-        for key in [key for key in pool.images if key[1] in self._kept - kept]:
-            pool.drop(key)
+        self._free(self._kept - kept)
         self._kept = kept
         self._renderer.binding_caches.clear()
+
+    def _free(self, names: Container[str]) -> None:
+        pool = self._renderer.pool
+        for key in [key for key in pool.images if key[1] in names]:
+            pool.drop(key)
 
     def _caches_for(
         self, frame: Frame, plan: ViewPlan, output: Texture
@@ -213,6 +220,7 @@ class ViewDrawer:
         finally:
             device.is_in_games_pass = False
         if bound.persistent_names:
+            bound.has_history = bound.is_engines
             bound.count_persistent_as_written(targets)
 
     def _run_on_target(

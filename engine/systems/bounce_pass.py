@@ -17,7 +17,9 @@ class BouncePass(RenderPass):
         self._views: dict[int, ViewBounce] = {}
 
     def enabled(self, view: View) -> bool:
-        return view.effects.bounce or view.key in self._views  # then once more, to free the slots
+        if not (view.effects.bounce or view.key):
+            self._views = {}  # they hold old frames
+        return view.effects.bounce
 
     def draw(self, view: View, gpu: PassContext) -> None:
         if is_repeat(view):
@@ -25,13 +27,9 @@ class BouncePass(RenderPass):
             return
         frame, kept = gpu.frame, self._views.pop(view.key, None)
         self._views = {it.key: self._views[it.key] for it in frame.views if it.key in self._views}
-        is_current = kept and kept.world is frame.world and not gpu.is_empty(INDIRECT_LIGHT)
-        if not (is_current and view.effects.bounce):
-            kept = None
+        if not kept or kept.world is not frame.world or gpu.is_empty(INDIRECT_LIGHT):
+            kept = ViewBounce(view, frame)
             for slot in self.writes:
-                if slot.persistent:
-                    gpu.resize(slot, None)
-        if view.effects.bounce:
-            bounce = kept or ViewBounce(view, frame)
-            bounce.draw(view, gpu)
-            self._views[view.key] = bounce
+                gpu.resize(slot, None)
+        kept.draw(view, gpu)
+        self._views[view.key] = kept

@@ -18,8 +18,9 @@ class ReflectionPass(RenderPass):
         self._views: dict[int, ViewReflections] = {}
 
     def enabled(self, view: View) -> bool:
-        # After they go off it draws once more, to free the slots.
-        return bool(view.effects.reflections) or view.key in self._views
+        if not (view.effects.reflections or view.key):
+            self._views = {}  # they hold old frames
+        return bool(view.effects.reflections)
 
     def draw(self, view: View, gpu: PassContext) -> None:
         if is_repeat(view):
@@ -27,13 +28,10 @@ class ReflectionPass(RenderPass):
             return
         frame, kept = gpu.frame, self._views.pop(view.key, None)
         self._views = {it.key: self._views[it.key] for it in frame.views if it.key in self._views}
-        is_current = kept and kept.world is frame.world and not gpu.is_empty(REFLECTED_LIGHT)
-        if not (is_current and view.effects.reflections):
-            kept = None
+        if not kept or kept.world is not frame.world or gpu.is_empty(REFLECTED_LIGHT):
+            kept = ViewReflections(frame)
             for slot in self.writes:
                 gpu.resize(slot, None)
-        if view.effects.reflections:
-            reflections = kept or ViewReflections(frame)
-            reflections.draw(view, gpu)
-            self._views[view.key] = reflections
-            gpu.set_uniforms(**reflections.layout)
+        kept.draw(view, gpu)
+        self._views[view.key] = kept
+        gpu.set_uniforms(**kept.layout)

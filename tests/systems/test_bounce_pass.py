@@ -37,6 +37,14 @@ def test_it_is_on_by_default_and_frees_its_textures_when_it_goes_off(app, gl, la
     assert is_bouncing(app, gl)
 
 
+def test_the_frame_in_which_it_goes_off_draws_no_depths_for_it(app, gl, lamp):
+    assert is_bouncing(app, gl)
+    app.settings.quality = "low"
+    gl.forget()
+    app.step()
+    assert "prepass" not in {draw.system for draw in gl.draws}
+
+
 def test_the_key_switches_it_and_raises_the_quality_that_it_needs(app, gl, lamp):
     tap(app, "f7")
     assert not is_bouncing(app, gl)
