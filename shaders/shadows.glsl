@@ -12,7 +12,6 @@
 // this lifts the point clear of the rest, along the diagonal too.
 const float NORMAL_OFFSET = 1.2;
 const float LIGHT_OFFSET = 0.25;  // for rounding, on surfaces that face the light squarely
-const float CASCADE_BLEND = 0.25;  // the share of a cascade over which it fades into the next
 const int LIGHT_FEATURES = UNROLLED_0 | UNROLLED_1 | UNROLLED_2 | UNROLLED_3 | LOOPED_SUNS | LOOPED_LOCAL_LIGHTS;
 const bool SOFT_SHADOWS = (LIGHT_FEATURES & SOFT_FEATURE) != 0;
 

@@ -25,7 +25,8 @@ WHOLE_SCENE = 0  # the name of a map that holds every caster; cascades are named
 _DEPTH_STRIDE = 1 / 2
 DEEPEST = 1 + _DEPTH_STRIDE / 2  # how far past its centre a map's casters may matter
 _FILTER_ROOM = 1 / 32  # of a map's half-width
-_OVERLAP = 0.3  # of a cascade: CASCADE_BLEND in shaders/shadows.glsl, and some more for rounding
+BLEND = 0.25  # the share of a cascade over which the shaders fade it into the next
+_OVERLAP = BLEND + 0.05  # for rounding
 _FOREGROUND = 64  # near-plane distances: a player sees the most detail in what is this close
 
 

@@ -18,7 +18,7 @@ from engine.gpu.compiler import Compiler
 from engine.gpu.device import Device
 from engine.gpu.linkers import PendingProgram
 from engine.gpu.programs import Program, Source
-from engine.lighting import bounce_lights, clusters, probe_grid, reflectance
+from engine.lighting import bounce_lights, cascades, clusters, probe_grid, reflectance
 from engine.lighting.light_variant import MOST_TILES, MOST_UNROLLED, LightFeature, LightVariant
 from engine.render import user_glsl
 from engine.render.slots import ENGINE_SLOTS
@@ -178,6 +178,7 @@ def _head(switches: dict[str, bool], variant: LightVariant) -> list[str]:
         "LOOPED_LOCAL_LIGHTS": variant.local_lights,
     }
     head += [f"const int {name} = {value:d};" for name, value in constants.items()]
+    head += [f"const float CASCADE_BLEND = {cascades.BLEND};"]
     sampler, at = ("sampler2DArray", "vec3") if switches["SHARED_ARRAYS"] else ("sampler2D", "vec2")
     head += [f"#define MAP_SAMPLER {sampler}", f"#define MAP_COORDINATE {at}"]
     # GLSL 3.30 takes only a literal for a location.
