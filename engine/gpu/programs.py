@@ -81,12 +81,10 @@ class Program:
         for index in range(_query(gl.glGetProgramiv, self.name, enums.ACTIVE_UNIFORMS)):
             self._add_uniform(index)
         self._sent: list[object] = [_UNSENT] * len(self._setters)
-        self._units = [unit for unit, _ in self._samplers.values()]
-        self._empty = [placeholder for _, placeholder in self._samplers.values()]
-        self._given: object = None  # the textures that it was last used with
-        self._wanted: tuple[Bindable, ...] = ()  # the same, with placeholders
+        self._units = list(self._samplers.values())
+        self._last_textures: object = None  # that it was given, and what its units then held
         self._numbers_in, self._textures_in = _getter(self._numbers), _getter(self._samplers)
-        self._bound_in = _getter(self._units)
+        self._bound_in = _getter([unit for unit, _ in self._units])
         kinds = (getattr(it, "kind", 0) for _, it in self._samplers.values())
         if device.driver.tuning.compiler_threads and enums.TEXTURE_BUFFER in kinds:
             self._reset = None if labels_of(gl) else self._sampler_reset()  # a mock is no Mesa
@@ -154,14 +152,12 @@ class Program:
             sent[index] = value
         # A program keeps its numbers, but not its textures.
         device = self._device
-        if textures != self._given:
-            self._given = textures
-            self._wanted = (
-                *[it or empty for it, empty in zip(textures, self._empty, strict=True)],
-            )
-        if (bound := self._bound_in(device.bound_textures)) != self._wanted:
-            for index in compress(count(), map(is_not, self._wanted, bound)):
-                device.bind_texture(self._units[index], self._wanted[index])
+        if (textures, bound := self._bound_in(device.bound_textures)) != self._last_textures:
+            for index in compress(count(), map(is_not, textures, bound)):
+                unit, placeholder = self._units[index]
+                if (texture := textures[index] or placeholder) is not bound[index]:
+                    device.bind_texture(unit, texture)
+            self._last_textures = textures, self._bound_in(device.bound_textures)
 
     def _build(self, vertex: Source, fragment: Source) -> int:
         gl, name = self._gl, self._device.create("Program")

@@ -157,10 +157,10 @@ def _camera_uniforms(view: View) -> dict[str, object]:
     camera = view.camera
     return {  # a program takes tuples as they are
         "clip_from_world": camera.clip_from_world,
-        "camera_position": camera.eye.to_tuple(),
-        "camera_forward": camera.heading.to_tuple(),
-        "camera_right": (camera.right * (camera.tan_x + camera.half_x)).to_tuple(),
-        "camera_up": (camera.up * (camera.tan_y + camera.half_y)).to_tuple(),
+        "camera_position": tuple(camera.eye.to_list()),
+        "camera_forward": tuple(camera.heading.to_list()),
+        "camera_right": tuple((camera.right * (camera.tan_x + camera.half_x)).to_list()),
+        "camera_up": tuple((camera.up * (camera.tan_y + camera.half_y)).to_list()),
         "camera_near": camera.near,
         "camera_far": camera.far,
         "farthest": view.farthest,

@@ -128,11 +128,11 @@ class SoundSystem(esper.Processor):
 
     def _follow_changes(self) -> bool:
         """Start and stop playback to match the components. Return False if there never were any."""
-        scene, changes = self._scene, self._follower.take()
-        if changes.reset:
-            self.forget()
+        scene = self._scene
         if not (len(self._playback) or len(scene.slots_with(Sound))):
             return False
+        if (changes := self._follower.take()).reset:
+            self.forget()
         if len(self._playback) < len(scene):
             self._playback = grown(self._playback, len(scene))
         written = changes.written_to_any([Sound, _PLAYING])

@@ -188,5 +188,5 @@ def _draw_result(gpu: PassContext, shader: str, area: Rect) -> None:
 
 
 def _camera_uniforms(camera: CameraView) -> dict[str, Any]:
-    depth_plane = *camera.heading.to_tuple(), -glm.dot(camera.heading, camera.eye)
+    depth_plane = *camera.heading.to_list(), -glm.dot(camera.heading, camera.eye)
     return {"last_clip_from_world": camera.clip_from_world, "last_depth_plane": depth_plane}

@@ -1,5 +1,6 @@
 """Describes GL's formats of texels, and checks that pixel data suits them."""
 
+import functools
 import re
 from typing import NamedTuple
 
@@ -74,6 +75,7 @@ def format_of(internal: int) -> Format:
     return FORMATS[internal]
 
 
+@functools.cache
 def pixel_bytes(channels: int, scalar: int) -> int:
     """Return the size of one pixel of data. Raises MisuseError if the two do not go together."""
     name = _PIXEL_FORMATS[_PIXEL_FORMATS.check(channels)]
@@ -91,6 +93,7 @@ def pixel_bytes(channels: int, scalar: int) -> int:
     return size
 
 
+@functools.cache
 def check_channels(internal: int, channels: int) -> None:
     """Raise MisuseError unless pixel data of this format converts to and from an image's."""
     kind, name = format_of(internal).kind, _PIXEL_FORMATS[_PIXEL_FORMATS.check(channels)]
