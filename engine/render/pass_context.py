@@ -1,64 +1,37 @@
 """Defines `PassContext`, through which a `RenderPass` draws."""
 
 import contextlib
-import functools
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import Any, TypeVarTuple, get_args
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.core.errors import GraphicsError, ShaderError, unknown
+from engine.core.errors import GraphicsError, unknown
 from engine.core.paths import PathLike
 from engine.extract.frame import DrawList, Frame, Rect, ShadowJob
-from engine.extract.particles import ParticleList
 from engine.gpu.device import Sides
 from engine.gpu.queries import Query
 from engine.gpu.state import BLEND_FACTORS, Blend, State
-from engine.gpu.targets import Framebuffer
 from engine.render import warming
-from engine.render.game_shaders import ShaderCall
-from engine.render.meshes import MeshPassState
 from engine.render.pass_arguments import checked_area, checked_pair, seen_from
 from engine.render.pass_bindings import (
-    Attachments,
     FullscreenDraw,
-    PassBindings,
-    Textures,
     shape_of,
 )
-from engine.render.renderer import ShaderInputs
-from engine.render.shaders import UNLIT, Stage
+from engine.render.pass_encoder import PassEncoder
+from engine.render.shaders import UNLIT
 from engine.render.slot_arrays import texels_for
 from engine.render.slots import OUTPUT, SCENE_COLOR, Size, TextureSlot, checked_size
-from engine.render.view_targets import ViewTargets
 from engine.resources.shader_params import ShaderInstance
 
-_Arguments = TypeVarTuple("_Arguments")
-_Begun = tuple[Attachments | None, State, object, Rect | None, Framebuffer | None]
-_DEFINED_FOR_GAMES = frozenset(["HDR", "ORTHOGRAPHIC"])  # those of a view's that #ifdef sees
-_MULTISAMPLED = frozenset(["MULTISAMPLED"])
 
-
-class PassContext:
+class PassContext(PassEncoder):
     """A PassContext is what `RenderPass.draw` draws with. It lasts for that one call.
 
     It gives each shader the view's uniforms, the slots that the pass reads, and their defines. A
     keyword that a drawing method does not name is a uniform's value, which may be a `TextureSlot`.
     """
-
-    _attachments: Attachments | None = None
-    _state = State()
-    _options: object = None  # as `begin` was last given
-    _area: Rect | None = None
-    _bound: Framebuffer | None = None  # None if another may have been bound since
-    _may_skip = False  # inside `only_if`
-
-    def __init__(self, bindings: PassBindings, inputs: ShaderInputs, targets: ViewTargets) -> None:
-        self._bindings, self._renderer = bindings, bindings.renderer
-        self._inputs, self._targets = inputs, targets
-        self._features = bindings.with_defines(inputs.features, targets)
 
     @property
     def frame(self) -> Frame:
@@ -350,162 +323,3 @@ class PassContext:
     def flush(self) -> None:
         """Let the GPU start on what has been drawn, while the next passes are prepared."""
         self._renderer.device.flush()
-
-    @functools.cached_property
-    def _caster_state(self) -> MeshPassState:
-        return self._inputs.for_depth({})
-
-    def _draw_bundled(
-        self,
-        draw: Callable[["PassContext", *_Arguments], None],
-        /,
-        *arguments: *_Arguments,
-        **uniforms: object,
-    ) -> None:
-        """Call `draw(self, *arguments)`, or replay the GL calls that it made with equal arguments.
-
-        All its shaders get `uniforms`, which may differ each time and are no slots. It must choose
-        its own slots, do nothing but draw, and draw only by its arguments. Meshes come first.
-        """
-        inputs = self._inputs
-        shared = inputs.uniforms | uniforms if uniforms else inputs.uniforms
-
-        def draw_afresh() -> _Begun:
-            self._inputs = replace(inputs, uniforms=shared) if uniforms else inputs
-            self._attachments = self._bound = None
-            try:
-                draw(self, *arguments)
-            finally:
-                self._inputs = inputs
-            return self._attachments, self._state, self._options, self._area, self._bound
-
-        context = draw, self._bindings, self._features, inputs.view.lighting.variant, self._may_skip
-        given: tuple[object, ...] = arguments
-        if meshes := given[0] if given and isinstance(given[0], DrawList) else None:
-            news = self._renderer.meshes.news(inputs.frame.instances.batch_keys)  # for `precompile`
-            name: Hashable = context, given[1:], news
-        else:
-            name = context, given
-        begun = self._targets.bundles.draw(name, meshes, self._targets, shared, draw_afresh)
-        self._attachments, self._state, self._options, self._area, self._bound = begun
-
-    def _draw_particles(self, particles: ParticleList, **uniforms: object) -> None:
-        state = self._shading("particle.frag", (), uniforms, "particle.vert")
-        assert self._renderer.particles
-        self._renderer.particles.draw(particles.rows, state)
-
-    def _redraw_tiles(self, jobs: list[ShadowJob]) -> None:
-        """Clear and draw the jobs' tiles, or just their patches, with the state of `begin`."""
-        target = self._bound or self._bind()
-        areas = [it for job in jobs for it in (job.patch.areas if job.patch else [job.viewport])]
-        self._renderer.depth_clearer.clear(target, areas)
-        self._renderer.device.apply(self._state)
-        maps = [(job, job.patch.casters if job.patch else job.casters) for job in jobs]
-        self._renderer.meshes.draw_casters(maps, self._caster_state, target.restrict)
-        target.restrict(self._area)
-
-    def _can_rehearse(self) -> bool:
-        """Return whether a window is in mid-play, and has nothing to compile."""
-        compiler = self._renderer.shaders.compiler
-        is_idle = compiler.linker and compiler.may_substitute and not compiler.pending
-        return bool(is_idle and self._inputs is self._renderer.main)
-
-    def _rehearsing(self) -> contextlib.AbstractContextManager[None]:
-        return warming.rehearsing(self._renderer)
-
-    def _shares_depth(self) -> bool:
-        return self._targets.shares_depth
-
-    def _prepare_fullscreen(
-        self,
-        key: Hashable,
-        call: ShaderCall,
-        features: frozenset[str],
-        into: TextureSlot | tuple[TextureSlot, ...] | None,
-        area: Rect | None,
-        *,
-        blend: bool,
-    ) -> FullscreenDraw:
-        chosen = (self._features | features) & call.outline.features
-        if into is None:
-            if area or blend:
-                raise ValueError("`area` and `blend` need `into`: or give them to begin()")
-            textures = self._bind_textures(call)
-            return FullscreenDraw(self._begun(), self._state, textures, call, chosen)
-        slots = (into,) if not isinstance(into, (tuple, list)) else tuple(into)
-        return self._bindings.prepare_fullscreen(
-            self._targets, key, call, chosen, slots, area, blend=blend, may_skip=self._may_skip
-        )
-
-    def _start(
-        self, attachments: Attachments, state: State, area: Rect | None, options: object
-    ) -> None:
-        self._attachments, self._state, self._options = attachments, state, options
-        self._bound, self._area, self._targets.has_rebound = attachments.framebuffer, area, False
-        self._bound.begin(state, area)
-
-    def _begun(self) -> Attachments:
-        if not self._attachments:
-            raise GraphicsError(f"{self._bindings.name} draws before it has called begin()")
-        return self._attachments
-
-    def _bind(self) -> Framebuffer:
-        self._bound = self._targets.framebuffer(self._begun().slots)
-        self._bound.begin(self._state, self._area)
-        self._targets.has_rebound = False
-        return self._bound
-
-    def _bind_textures(self, call: ShaderCall, vertex: Stage | None = None) -> Textures:
-        """Return the textures of a shader's slots, and leave what `begin` chose bound."""
-        textures = self._bindings.bind(self._targets, call, self._begun().names, vertex)
-        if self._targets.has_rebound or not self._bound:
-            self._bind()
-        return textures
-
-    def _call(
-        self,
-        shader: PathLike | ShaderInstance,
-        given: dict[str, object],
-        features: frozenset[str],
-        optional: Collection[str] = (),
-    ) -> ShaderCall:
-        bindings, inputs = self._bindings, self._inputs
-        if not (bindings.is_engines and type(shader) is str):
-            defined = features | self._features - (inputs.features - _DEFINED_FOR_GAMES)
-            slots = bindings.by_sampler
-            if call := bindings.game_shaders.call(shader, given, slots, inputs, defined, optional):
-                return call
-        return ShaderCall(name := str(shader), None, self._renderer.outlines[name], given, False)
-
-    def _shading(
-        self,
-        shader: PathLike,
-        features: Iterable[str],
-        uniforms: dict[str, object],
-        vertex: PathLike | None = None,
-    ) -> MeshPassState:
-        matrix, features = uniforms.pop("clip_from_world", None), frozenset(features)
-        first = self._call(vertex, uniforms, features, optional=uniforms) if vertex else None
-        call = self._call(shader, uniforms, features, optional=first.values if first else ())
-        if effect := call.hooks or (first and first.hooks):
-            raise ShaderError(f"{effect.path}: a shader that draws meshes must have `void main()`")
-        if first:
-            joined = call.outline.joined(first.outline), first.values | call.values
-            call = ShaderCall(call.stage, None, *joined, call.is_games and first.is_games)
-        values = call.values | self._bind_textures(call, first and first.stage)
-        if matrix is not None:
-            values |= seen_from(matrix)
-        if self._bound and self._bound.samples:
-            features |= _MULTISAMPLED
-        chosen, is_lit = self._features | features, call.outline.visits_lights
-        state = self._inputs.for_meshes(call.stage, chosen, values, is_lit=is_lit)
-        return replace(state, vertex=first.stage) if first else state
-
-
-# These are functions, which games do not see.
-draw_bundled = PassContext._draw_bundled  # noqa: SLF001
-draw_particles = PassContext._draw_particles  # noqa: SLF001
-redraw_tiles = PassContext._redraw_tiles  # noqa: SLF001
-can_rehearse = PassContext._can_rehearse  # noqa: SLF001
-rehearsing = PassContext._rehearsing  # noqa: SLF001
-shares_depth = PassContext._shares_depth  # noqa: SLF001

@@ -1,7 +1,8 @@
 """The depth prepass, for the effects that are worked out before the lit pass."""
 
 from engine.extract.frame import DrawList, View
-from engine.render.pass_context import PassContext, draw_bundled
+from engine.render.own_draws import draw_bundled
+from engine.render.pass_context import PassContext
 from engine.render.render_pass import RenderPass
 from engine.render.slots import PREPASS_DEPTH
 

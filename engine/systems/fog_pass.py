@@ -1,7 +1,8 @@
 """The volumetric fog pass, which makes beams and shafts of light."""
 
 from engine.extract.frame import View
-from engine.render.pass_context import PassContext, draw_bundled
+from engine.render.own_draws import draw_bundled
+from engine.render.pass_context import PassContext
 from engine.render.render_pass import RenderPass
 from engine.render.slots import FOG_LIGHT, NOISY, PREPASS_DEPTH, SHADOW_ATLAS
 

@@ -7,7 +7,8 @@ from engine.components.settings import SHADED_VIEWS
 from engine.extract.frame import DrawList, Frame, Rgb, View
 from engine.maths.color import to_working_space
 from engine.render.depth_ranges import DepthRange, depth_ranges
-from engine.render.pass_context import PassContext, draw_bundled, rehearsing, shares_depth
+from engine.render.own_draws import draw_bundled, rehearsing, shares_depth
+from engine.render.pass_context import PassContext
 from engine.render.render_pass import RenderPass
 from engine.render.see_through import layers, particles
 from engine.render.see_through.grouping import grouped

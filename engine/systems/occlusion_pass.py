@@ -1,7 +1,8 @@
 """The screen-space ambient occlusion pass."""
 
 from engine.extract.frame import View
-from engine.render.pass_context import PassContext, draw_bundled
+from engine.render.own_draws import draw_bundled
+from engine.render.pass_context import PassContext
 from engine.render.render_pass import RenderPass
 from engine.render.slots import AMBIENT_OCCLUSION, NOISY, PREPASS_DEPTH
 

@@ -5,7 +5,8 @@ import math
 from typing import Any, NamedTuple
 
 from engine.extract.frame import View
-from engine.render.pass_context import PassContext, draw_bundled
+from engine.render.own_draws import draw_bundled
+from engine.render.pass_context import PassContext
 from engine.render.render_pass import RenderPass
 from engine.render.slots import OUTPUT, SCENE_COLOR, Size, TextureSlot
 

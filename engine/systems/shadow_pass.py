@@ -1,7 +1,8 @@
 """The shadow pass, which draws depth from each light's point of view."""
 
 from engine.extract.frame import ShadowJob, View
-from engine.render.pass_context import PassContext, redraw_tiles
+from engine.render.own_draws import redraw_tiles
+from engine.render.pass_context import PassContext
 from engine.render.render_pass import RenderPass
 from engine.render.see_through import tints
 from engine.render.slots import SHADOW_ATLAS

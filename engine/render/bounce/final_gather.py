@@ -11,7 +11,8 @@ from engine.lighting.convergence import Gather
 from engine.lighting.probe_grid import VOLUME_SIDE, VOLUME_SLICES
 from engine.maths.camera_view import CameraView
 from engine.render.bounce.probes import LIGHTS
-from engine.render.pass_context import PassContext, draw_bundled
+from engine.render.own_draws import draw_bundled
+from engine.render.pass_context import PassContext
 from engine.render.slots import INDIRECT_LIGHT, PREPASS_DEPTH, Size, TextureSlot, scaled, size_in
 
 _FILTER_STEPS = 1, 2, 4, 8, 16

@@ -4,7 +4,8 @@ from typing import Any
 
 from engine.lighting.bounce_lights import PHOTON_COLUMNS, PHOTONS
 from engine.lighting.probe_grid import HARMONICS, MOST_PROBES, PHASES, RAYS_PER_PHASE, ProbeGrid
-from engine.render.pass_context import PassContext, draw_bundled
+from engine.render.own_draws import draw_bundled
+from engine.render.pass_context import PassContext
 from engine.render.slots import TextureSlot
 
 

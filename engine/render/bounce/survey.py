@@ -11,7 +11,8 @@ from engine.lighting.probe_grid import REQUEST_SIDE, ProbeGrid, ProbeScale, capa
 from engine.maths.arrays import Floats
 from engine.maths.camera_view import CameraView
 from engine.render.bounce.probes import LIGHTS
-from engine.render.pass_context import PassContext, draw_bundled
+from engine.render.own_draws import draw_bundled
+from engine.render.pass_context import PassContext
 from engine.render.slots import TextureSlot
 
 PROBE_REQUESTS = TextureSlot(

@@ -5,7 +5,8 @@ from typing import Any
 from engine.extract.frame import View
 from engine.extract.particles import NO_PARTICLES
 from engine.render.depth_ranges import DepthRange
-from engine.render.pass_context import PassContext, draw_particles
+from engine.render.own_draws import draw_particles
+from engine.render.pass_context import PassContext
 from engine.render.slots import FOG_LIGHT, SCENE_COLOR, SCENE_DEPTH, TextureSlot
 
 _OPAQUE_DEPTH = TextureSlot("opaque_depth", "depth")

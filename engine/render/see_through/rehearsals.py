@@ -5,7 +5,8 @@ from collections.abc import Hashable
 import numpy as np
 
 from engine.extract.frame import Batch, DrawList, View
-from engine.render.pass_context import PassContext, can_rehearse
+from engine.render.own_draws import can_rehearse
+from engine.render.pass_context import PassContext
 
 
 class Rehearsals:
