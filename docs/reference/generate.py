@@ -103,7 +103,9 @@ def entries_of(name: str) -> list[Entry]:
     elif constructor and name not in _MADE_BY_THE_ENGINE:
         signature = _signature(name, constructor).removesuffix(" -> None")
     else:
-        bases = ", ".join(map(ast.unparse, node.bases))
+        own = {it.__name__ for it in thing.__bases__ if it.__module__.startswith("engine.")}
+        private = own - _OBJECTS.keys()
+        bases = ", ".join(it for it in map(ast.unparse, node.bases) if it not in private)
         signature = f"class {thing.__name__}" + (f"({bases})" if bases else "")
     if constructor:  # its attributes are public if they have docstrings
         members |= {key: it for key, it in _texts(constructor.body) if it[1]}

@@ -85,8 +85,8 @@ class SlotBuffer(Buffer):
 
     def choose(self, slots: Ints) -> None:
         """Have the next draws read this array. It is uploaded alone if it is not held."""
-        if self._device.recorder:
-            self._device.recorder.call(self.choose, slots)
+        if self._device.bundle_recorder:
+            self._device.bundle_recorder.call(self.choose, slots)
         elif id(slots) not in self._starts:
             self.hold([slots])
         self.start = self._starts[id(slots)]
@@ -189,8 +189,8 @@ class InstancedMesh(_IndexedVertices):
             device.skip_draw(self._layout)
             return
         device.bind_vertex_array(self.array)
-        if device.recorder:
-            device.recorder.call(self._read_slots_from, slots, first)
+        if device.bundle_recorder:
+            device.bundle_recorder.call(self._read_slots_from, slots, first)
         elif (slots, first + slots.start) != self._source or device.is_in_games_pass:
             self._read_slots_from(slots, first)
         gl.glDrawElementsInstanced(self._mode, self._index_count, enums.UNSIGNED_INT, None, count)

@@ -52,7 +52,7 @@ class Bundle:
         device.triangles += self._triangles
 
 
-class Recorder:
+class BundleRecorder:
     """Stands in for a device's GL, and notes each call that it passes on."""
 
     def __init__(self, device: Device) -> None:
@@ -64,7 +64,7 @@ class Recorder:
 
     def __getattr__(self, name: str) -> Any:
         function = getattr(self._gl, name)
-        if name in _REPEATABLE and self._device.recorder is self:
+        if name in _REPEATABLE and self._device.bundle_recorder is self:
             return partial(self._record, function)
         self.is_repeatable = False
         return function
@@ -87,7 +87,7 @@ class Recorder:
         """Return what it has recorded, or None if some call cannot be repeated."""
         device, (draw_calls, triangles) = self._device, self._counts
         counts = device.draw_calls - draw_calls, device.triangles - triangles
-        runs = [*self._runs, (self._calls, id)]
+        runs = [*self._runs, (self._calls, lambda uniforms: None)]
         return Bundle(device, runs, *counts) if self.is_repeatable else None
 
     def _record(self, function: Callable[..., object], *arguments: object) -> None:
@@ -96,18 +96,18 @@ class Recorder:
 
 
 @contextlib.contextmanager
-def recording(device: Device) -> Iterator[Recorder]:
+def recording(device: Device) -> Iterator[BundleRecorder]:
     """Return a context in which a device draws as usual, and its calls are recorded."""
-    recorder = Recorder(device)
+    recorder = BundleRecorder(device)
     with _recording_with(device, recorder, recorder):
         yield recorder
 
 
 @contextlib.contextmanager
-def _recording_with(device: Device, recorder: Recorder | None, gl: object) -> Iterator[None]:
-    before = device.recorder, device.gl
-    device.recorder, device.gl = recorder, gl
+def _recording_with(device: Device, recorder: BundleRecorder | None, gl: object) -> Iterator[None]:
+    before = device.bundle_recorder, device.gl
+    device.bundle_recorder, device.gl = recorder, gl
     try:
         yield
     finally:
-        device.recorder, device.gl = before
+        device.bundle_recorder, device.gl = before

@@ -15,7 +15,7 @@ from engine.gpu.driver import driver_of
 from engine.gpu.state import WHOLE_RANGE, State, calls_between
 
 if TYPE_CHECKING:
-    from engine.gpu.bundles import Recorder
+    from engine.gpu.bundles import BundleRecorder
 
 # Anything with OpenGL's functions that takes ctypes arguments: `pyglet.gl`, or a MockGL.
 GL = Any
@@ -27,9 +27,9 @@ _LOW_UNITS = 8  # which pyglet and other libraries use. The engine takes them la
 _ON_TOP = -1 / 128, -4
 _ERROR_FLAGS = 8  # a driver may keep one for each kind of error
 _UNCHECKED_GROWTH = 16 << 20  # bytes
-_KNOWN_STATE = attrgetter(
+_KNOWN_STATE = attrgetter(  # the first line has what draws change, and the second what they obey
     *("_state", "_depth_range", "_viewport", "_clips", "_faces", "_sides", "_program", "_array"),
-    *("_is_disturbed", "skip_draw", "skip_any_draw", "recorder"),
+    *("_is_disturbed", "skip_draw", "skip_any_draw", "is_in_games_pass", "bundle_recorder"),
 )
 
 
@@ -63,7 +63,9 @@ class Device:
         self.skip_draw: Callable[[Any], None] | None = None
         self.skip_any_draw: Callable[[Any], None] | None = None  # the same, for any of the engine's
         self.is_in_query = False
-        self.recorder: Recorder | None = None  # while a bundle is recorded. `gl` is then this too
+        self.bundle_recorder: BundleRecorder | None = (
+            None  # while a bundle is recorded. `gl` is then this too
+        )
         self.is_warming_up = False  # whether the draws are meant to show nothing
         self._is_disturbed = self._may_hold_others_error = False
         self._viewport: tuple[int, int, int, int] | None = None
@@ -164,7 +166,7 @@ class Device:
         return state
 
     def assume_state(self, known: tuple[Any, ...], formats: Any) -> None:
-        """Take note that GL is again as it was when `known_state` returned this."""
+        """Take note that draws have left GL as it was when `known_state` returned this."""
         self._state, self._depth_range, self._viewport, self._clips = known[:4]
         self._faces, self._sides, self._program, self._array = known[4:8]
         self.formats = formats

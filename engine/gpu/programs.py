@@ -110,21 +110,21 @@ class Program:
     def use(self, own: Uniforms, shared: Uniforms = NO_UNIFORMS) -> None:
         """Make the program current. The uniforms must hold all that it reads, and may hold more.
 
-        Its `own` come before the `shared` ones. A bundle keeps only those, so do not edit them.
+        `own` overrides `shared`. A bundle keeps `own`, so do not edit that afterwards.
         """
         if self._reset:
             self._reset.run()
         device = self._device
         device.use_program(self.name)
-        if device.recorder:
-            device.recorder.update(partial(self._load, own), shared)
+        if device.bundle_recorder:
+            device.bundle_recorder.update(partial(self._load, own), shared)
         else:
             self._load(own, shared)
 
     def set(self, name: str, value: Any) -> None:
         """Set one uniform of the current program, if it reads that."""
-        if self._device.recorder:
-            self._device.recorder.call(self.set, name, value)
+        if self._device.bundle_recorder:
+            self._device.bundle_recorder.call(self.set, name, value)
         elif (index := self._numbers.get(name)) is not None:
             self._setters[index](value)
             self._sent[index] = value

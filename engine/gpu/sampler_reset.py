@@ -27,8 +27,8 @@ class SamplerReset:
     def run(self) -> None:
         device = self._device
         device.use_program(self._program)
-        if device.recorder:
-            device.recorder.call(device.bind_texture, 0, self._texture)
+        if device.bundle_recorder:
+            device.bundle_recorder.call(device.bind_texture, 0, self._texture)
         else:
             device.bind_texture(0, self._texture)
         device.bind_vertex_array(self._array)

@@ -52,8 +52,8 @@ class KeyBinder:
         """Return what a key is drawn with, which is uploaded on first use."""
         bound: BoundKey | None = key.bound.get((self, reading))
         if bound is None or key.shows_a_camera:
-            if self._device.recorder:  # a replay would not come here
-                self._device.recorder.is_repeatable = False
+            if self._device.bundle_recorder:  # a replay would not come here
+                self._device.bundle_recorder.is_repeatable = False
             mesh, shape_only = key.mesh, reading.depth_only and key.needs_only_positions
             bound = key.bound[self, reading] = BoundKey(
                 (key.features, serial_of(key.shader) if key.shader else 0),

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _Result = TypeVar("_Result")
 _REPEATS_BEFORE_RECORDING = 2  # draws that come less often would not repay it
 _REPEATS_AFTER_FAILING = 30
-_MOST_ENTRIES = 512
+_MOST_ENTRIES, _MOST_FOR_MESHES = 512, 24  # a bundle of meshes is as large as their list
 
 
 class _Recorded(NamedTuple):
@@ -79,8 +79,8 @@ class BundleCache:
         targets: "ViewTargets",
         draw: Callable[[], _Result],
     ) -> _Result:
-        if len(entries) > _MOST_ENTRIES:
-            entries.clear()
+        if len(entries) > (_MOST_ENTRIES if entries is self._entries else _MOST_FOR_MESHES):
+            del entries[next(iter(entries))]  # the oldest
         if repeats or not self._may_record():
             entries[key] = max(repeats - 1, 0)
             return draw()
@@ -98,4 +98,4 @@ class BundleCache:
         """Return whether every draw is made, by the engine alone, and as it will be later."""
         device = self._device
         is_rehearsing = device.skip_any_draw or device.is_warming_up or self._compiler.pending
-        return not (is_rehearsing or device.recorder or device.is_in_games_pass)
+        return not (is_rehearsing or device.bundle_recorder or device.is_in_games_pass)

@@ -28,9 +28,9 @@ def draw_bundled(
 ) -> None:
     """Call `draw(gpu, *arguments)`, or replay the GL calls that it made with equal arguments.
 
-    `draw` must choose its own slots, do nothing but draw, and depend only on its arguments. If one
-    of those is a `DrawList`, it must be the first. All its shaders get `uniforms`, whose values may
-    differ each time, but may not be slots.
+    `draw` must choose its own slots and do nothing but draw. It may go by its arguments and by
+    `gpu.samples`, and by nothing else of the frame. A `DrawList` must be the first argument. All
+    its shaders get `uniforms`, whose values may differ each time, but may not be slots.
     """
     inputs = gpu._inputs
     shared = inputs.uniforms | uniforms if uniforms else inputs.uniforms

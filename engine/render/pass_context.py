@@ -15,10 +15,7 @@ from engine.gpu.queries import Query
 from engine.gpu.state import BLEND_FACTORS, Blend, State
 from engine.render import warming
 from engine.render.pass_arguments import checked_area, checked_pair, seen_from
-from engine.render.pass_bindings import (
-    FullscreenDraw,
-    shape_of,
-)
+from engine.render.pass_bindings import FullscreenDraw, shape_of
 from engine.render.pass_encoder import PassEncoder
 from engine.render.shaders import UNLIT
 from engine.render.slot_arrays import texels_for

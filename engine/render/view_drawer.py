@@ -76,6 +76,10 @@ class ViewDrawer:
     def open(self, frame: Frame, plan: ViewPlan, main_plan: ViewPlan) -> OpenView:
         """Upload a view's lights, and return what its passes draw with."""
         renderer, view, is_main = self._renderer, plan.view, plan is main_plan
+        while main_plan.stopped:
+            stopped = main_plan.stopped.pop()
+            stopped.has_history = False
+            self._free(stopped.persistent_names)
         inputs, pool = renderer.load_view(frame, view), renderer.pool
         output = renderer.canvas.output_of(view, is_main=is_main)
         samples, caches = renderer.canvas.samples_of(view), self._caches_for(frame, plan, output)
@@ -90,9 +94,6 @@ class ViewDrawer:
             targets.written |= SCENE
         if is_main:
             renderer.main = inputs
-            for stopped in plan.stopped:
-                stopped.has_history = False
-                self._free(stopped.persistent_names)
         for render_pass in () if is_main else self.passes:
             if not render_pass.per_view and (bound := main_plan.enabled.get(id(render_pass))):
                 inputs.publish(bound.published)
@@ -219,9 +220,9 @@ class ViewDrawer:
             targets.written |= bound.written_names & SCENE  # which the engine's passes read
         finally:
             device.is_in_games_pass = False
-        if bound.persistent_names:
-            bound.has_history = bound.is_engines
-            bound.count_persistent_as_written(targets)
+            if bound.persistent_names:
+                bound.has_history = bound.is_engines
+                bound.count_persistent_as_written(targets)
 
     def _run_on_target(
         self, system: esper.Processor, view: View, targets: ViewTargets, dt: float

@@ -17,7 +17,7 @@ class ViewPlan:
     def __init__(self, view: View, passes: Sequence[PassBindings]) -> None:
         effects, wanted = view.effects, set[str]()
         self.enabled: dict[int, PassBindings] = {}  # by the pass's id
-        self.stopped: list[PassBindings] = []  # not enabled, but each `has_history`
+        self.stopped: list[PassBindings] = []  # the engine's that are off, and still hold textures
         self.errors: dict[int, Exception] = {}  # that their `enabled` raised
         self.layer_counts: dict[str, int] = {}  # by the name of an array
         self.depth_users = 0  # how many enabled passes read or write `SCENE_DEPTH`

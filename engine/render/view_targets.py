@@ -52,7 +52,8 @@ class ViewTargets:
         self._pool, self._fullscreen, self._view, self.cache = pool, fullscreen, view, cache
         self.bundles = bundles
         self.output, self.samples, self._is_repeat = output, samples, is_repeat(view)
-        self.written = _NO_NAMES  # of the slots that this view has drawn into
+        # Of the slots that it has filled. A persistent one may have contents and not be named.
+        self.written = _NO_NAMES
         self.unresolved = _NO_NAMES  # the multisampled ones whose samples have changed
         self.cleared: list[Framebuffer] = []
         self.layer_counts: dict[str, int] = {}  # by the name of an array

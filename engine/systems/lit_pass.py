@@ -34,7 +34,7 @@ _SCENE = SCENE_COLOR, SCENE_DEPTH
 _FAR_DEPTH = TextureSlot("far_range_depth", "depth")
 
 
-class _Look(NamedTuple):
+class _MeshShading(NamedTuple):
     """Says how the meshes are drawn for one of `Settings.view`'s values."""
 
     shader: str
@@ -84,15 +84,20 @@ class LitPass(RenderPass):
         if not (is_shaded := effects.is_shaded):  # the depth view's greys mean the same in each
             uniforms = uniforms | {"camera_near": view.camera.near}
         colors = frame.environment.background, effects.linear, effects.hdr_target
-        color, look = _clear_color(*colors) if is_furthest else None, _look_of(effects.debug_view)
+        color, shading = (
+            _clear_color(*colors) if is_furthest else None,
+            _shading_for(effects.debug_view),
+        )
         opaque, blended = _opaque_and_blended(frame, depths)
-        draw_bundled(gpu, _draw_opaque, opaque, look, depths.stored, color, **uniforms)
+        draw_bundled(gpu, _draw_opaque, opaque, shading, depths.stored, color, **uniforms)
         if blended:
             gpu.draw_meshes(
-                blended, look.shader, features=look.features, solid_only=True, **uniforms
+                blended, shading.shader, features=shading.features, solid_only=True, **uniforms
             )
         if not is_shaded:
-            gpu.draw_meshes(depths.transparent, look.shader, features=look.features, **uniforms)
+            gpu.draw_meshes(
+                depths.transparent, shading.shader, features=shading.features, **uniforms
+            )
             return
         if is_furthest and (effects.fog or effects.sky):
             draw_bundled(gpu, _draw_background)
@@ -123,12 +128,12 @@ def _rehearse(view: View, gpu: PassContext, depths: DepthRange, see_through: Dra
 def _draw_opaque(
     gpu: PassContext,
     meshes: DrawList,
-    look: _Look,
+    shading: _MeshShading,
     stored: tuple[float, float],
     clear_color: tuple[float, ...] | None,
 ) -> None:
     """Draw one range's opaque meshes. The first range has a `clear_color`."""
-    shader, features, is_shaded, wireframe = look
+    shader, features, is_shaded, wireframe = shading
     if clear_color:
         gpu.begin(*_SCENE, wireframe=wireframe)
         gpu.precompile(shader, features=features, blends=is_shaded)
@@ -147,11 +152,11 @@ def _draw_background(gpu: PassContext) -> None:
 
 
 @functools.cache
-def _look_of(debug_view: str) -> _Look:
+def _shading_for(debug_view: str) -> _MeshShading:
     features = () if debug_view == "lit" else (view_feature(debug_view),)
     is_shaded = debug_view in SHADED_VIEWS
     shader = "lit.frag" if is_shaded else "inspect.frag"
-    return _Look(shader, features, is_shaded, debug_view == "wireframe")
+    return _MeshShading(shader, features, is_shaded, debug_view == "wireframe")
 
 
 @functools.lru_cache(maxsize=4)

@@ -128,11 +128,13 @@ class SoundSystem(esper.Processor):
 
     def _follow_changes(self) -> bool:
         """Start and stop playback to match the components. Return False if there never were any."""
-        scene = self._scene
-        if not (len(self._playback) or len(scene.slots_with(Sound))):
+        scene, has_sounds = self._scene, len(self._scene.slots_with(Sound))
+        if not (has_sounds or len(self._playback)):
             return False
         if (changes := self._follower.take()).reset:
             self.forget()
+            if not has_sounds:
+                return False
         if len(self._playback) < len(scene):
             self._playback = grown(self._playback, len(scene))
         written = changes.written_to_any([Sound, _PLAYING])

@@ -178,6 +178,16 @@ def test_a_mesh_that_was_in_a_bundle_is_freed(app, gl, replays):
     assert gl.live_objects["VertexArray"] == before
 
 
+def test_a_slowly_changing_background_leaves_few_bundles_behind(app):
+    app.spawn("cube")
+    before = {it for it in gc.get_objects() if type(it) is Bundle}
+    for step in range(60):
+        app.settings.background = step / 60, 0, 0
+        for _ in range(3):
+            app.step()
+    assert 0 < len({it for it in gc.get_objects() if type(it) is Bundle} - before) < 40
+
+
 def test_a_fade_keeps_the_bindings(app):
     app.spawn("cube")
     app.step()

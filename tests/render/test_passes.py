@@ -411,3 +411,32 @@ def test_a_shadow_pass_of_public_names_draws_the_engines_picture_and_none_draws_
     assert next_picture(app)[32, 46].min() > 100
     app.replace_system("shadows", pass_of(draw, writes=(atlas,)))
     assert (next_picture(app) == original).all()
+
+
+def test_a_persistent_slot_stays_defined_when_its_pass_raises(
+    app, gl, scene, tmp_path, monkeypatch
+):
+    kept = TextureSlot("mask", "rgba8", define="HAS_MASK", persistent=True)
+    (tmp_path / "white.glsl").write_text(WHITE)
+    (tmp_path / "show.glsl").write_text(SHOW_MASK)
+
+    class Writer(RenderPass):
+        writes = (kept,)
+
+        def draw(self, view, gpu):
+            gpu.draw_fullscreen(tmp_path / "white.glsl", into=kept)
+            raise ValueError("a mistake after the draw")
+
+    class Reader(RenderPass):
+        reads, writes = (kept,), (SCENE_COLOR,)
+
+        def draw(self, view, gpu):
+            gpu.draw_fullscreen(tmp_path / "show.glsl", into=SCENE_COLOR)
+
+    errors = []  # play goes on, as it does with hot reload
+    monkeypatch.setattr(app._main_loop._level_switcher, "report_error", errors.append)
+    app.add_system(Writer(), after="lit")
+    app.add_system(Reader(), before="post")
+    for _ in range(2):
+        assert "HAS_MASK" in next_draws(app, gl, "show.glsl")[0].features
+    assert len(errors) == 2

@@ -5,7 +5,16 @@ from collections import Counter
 import esper
 import pytest
 
-from engine import Camera, LightComponent, Material, RenderTexture, Transform, turned
+from engine import (
+    Camera,
+    LightComponent,
+    Material,
+    RenderPass,
+    RenderTexture,
+    TextureSlot,
+    Transform,
+    turned,
+)
 from frame_helpers import next_draws, tap
 
 pytestmark = pytest.mark.usefixtures("bounce_on")
@@ -43,6 +52,23 @@ def test_the_frame_in_which_it_goes_off_draws_no_depths_for_it(app, gl, lamp):
     gl.forget()
     app.step()
     assert "prepass" not in {draw.system for draw in gl.draws}
+
+
+def test_a_cameras_texture_gets_no_old_light_in_the_frame_in_which_it_goes_off(app, lamp):
+    app.spawn(Camera(target=RenderTexture((8, 8))))
+    slot, are_empty = TextureSlot.INDIRECT_LIGHT, []
+
+    class Reader(RenderPass):
+        reads = (slot,)
+
+        def draw(self, view, gpu):
+            are_empty.append(gpu.is_empty(slot))
+
+    app.add_system(Reader())
+    app.step()
+    app.settings.bounce = False
+    app.step()
+    assert are_empty == [False, False, True, True]
 
 
 def test_the_key_switches_it_and_raises_the_quality_that_it_needs(app, gl, lamp):
