@@ -80,7 +80,7 @@ def checked_ratio(what: str, ratio: float, target: float | None) -> str:
     """Return a ratio as text, and add it to `missed_targets` if it is over its target."""
     if target is not None and ratio > target:
         missed_targets.append(f"{what}: {ratio:.3f}, against a target of {target:g}")
-    return f"{ratio:.2f}"
+    return f"{ratio:.{3 if ratio < 0.1 else 2}f}"
 
 
 def median(results: Sequence[Result], key: str) -> float:

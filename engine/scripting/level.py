@@ -153,7 +153,7 @@ class Level:
 
     def _played(self) -> dict[str, object]:
         """Return the attributes that play may change, and that saving does not."""
-        kept = ("file", "load_steps", "documents", "_is_in_game_code")
+        kept = ("file", "load_steps", "documents", "is_in_game_code")
         return {name: value for name, value in vars(self).items() if name not in kept}
 
     def forget_entities(self) -> None:
