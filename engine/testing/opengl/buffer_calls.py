@@ -87,11 +87,12 @@ def glBindBufferRange(state: State, target: int, index: int, name: int, *extent:
 def glBufferData(state: State, target: int, size: int, data: Pointer, usage: int) -> None:
     require(size >= 0, "a buffer's size cannot be negative")
     buffer = bound_buffer(state, target)
+    if size < buffer.size:
+        state.verified_arrays.clear()
     buffer.usage, buffer.size, buffer.mapping = _USAGES.check(usage), size, None
     is_kept = state.record and memory.offset_of(data)
     buffer.data = bytearray(memory.view(data, size).data) if is_kept else None
     buffer.largest_indices.clear()
-    state.verified_arrays.clear()
 
 
 def glBufferSubData(state: State, target: int, offset: int, size: int, data: Pointer) -> None:
@@ -99,7 +100,8 @@ def glBufferSubData(state: State, target: int, offset: int, size: int, data: Poi
 
 
 def glGetBufferSubData(state: State, target: int, offset: int, size: int, data: Pointer) -> None:
-    memory.write(data, "ubyte", contents(bound_buffer(state, target), offset, size))
+    source = contents(bound_buffer(state, target), offset, size)
+    memory.view(data, size)[:] = source
 
 
 def glCopyBufferSubData(state: State, read_target: int, write_target: int, *rest: int) -> None:

@@ -74,7 +74,7 @@ def _largest_index(state: State, indices: Buffer, offset: int, count: int, each:
     """Return the largest index of a draw, or -1 if that is not known."""
     restarts = "PRIMITIVE_RESTART" in state.enabled
     restart = state.values[GL.PRIMITIVE_RESTART_INDEX] if restarts else -1
-    if not (state.record and indices.data and count > 0):
+    if not (indices.data and count > 0):
         return -1
     if (key := (offset, count, each, restart)) not in indices.largest_indices:
         drawn = np.frombuffer(indices.data, f"u{each}", count, offset).astype(np.int64)
@@ -95,7 +95,7 @@ def glDrawElementsInstanced(
     each = SCALAR_BYTES[_INDEX_TYPES.check(scalar)]
     require(offset + each * count <= indices.size, "the draw reads past its index buffer")
     require(not indices.mapping, "the index buffer is mapped")
-    largest = _largest_index(state, indices, offset, count, each)
+    largest = _largest_index(state, indices, offset, count, each) if state.record else -1
     _draw(state, mode, 0 if largest < 0 else largest + base + 1, count, instances)
 
 

@@ -35,13 +35,17 @@ class _Sampling:
         # Each takes one more, since an itemgetter needs a key.
         self._textures_in, self._samplers_in = itemgetter(*bindings, (0, 0)), itemgetter(*units, -1)
         self._passed: dict[object, dict[str, Image]] = {}
+        self._last: dict[str, Image] = {}
+        self._last_bound: object = None
 
     def textures(self, state: State) -> dict[str, Image]:
         """Raise MisuseError unless what is bound can be sampled. Return that, by sampler."""
         bound = self._textures_in(state.textures), self._samplers_in(state.samplers)
-        if (textures := self._passed.get(bound)) is None:
-            textures = self._passed[bound] = _textures(state, self._program)
-        return textures
+        if bound != self._last_bound:
+            if bound not in self._passed:
+                self._passed[bound] = _textures(state, self._program)
+            self._last_bound, self._last = bound, self._passed[bound]
+        return self._last
 
 
 def check_draw(state: State, mode: int, vertices: int, instances: int) -> dict[str, Image]:
@@ -52,9 +56,10 @@ def check_draw(state: State, mode: int, vertices: int, instances: int) -> dict[s
     program = state.program or state.current_program()
     if mode not in PRIMITIVES or program.geometry or state.capture_mode is not None:
         _check_mode(state, program, mode)
-    if (reading := (state.vertex_array, program, vertices, instances)) not in state.verified_arrays:
+    array = state.vertex_array or state.bound_array()
+    if (reading := (program, vertices, instances)) not in state.verified_arrays[array]:
         _check_attributes(state, program, vertices, instances)
-        state.verified_arrays.add(reading)
+        state.verified_arrays[array].add(reading)
     if (sampling := state.verified.get((program, state.draw_target))) is None:
         check_complete(state, state.draw_target)
         _check_outputs(state, program)

@@ -1,6 +1,8 @@
 """Finds the pixels that a call uploads or reads back, as the pixel storage settings say."""
 
+import functools
 import math
+from operator import itemgetter
 
 import numpy as np
 
@@ -10,14 +12,9 @@ from engine.testing.opengl.enums import GL
 from engine.testing.opengl.memory import Bytes, Pointer
 from engine.testing.opengl.state import State
 
+_NAMES = "ALIGNMENT", "ROW_LENGTH", "IMAGE_HEIGHT", "SKIP_PIXELS", "SKIP_ROWS", "SKIP_IMAGES"
 _SETTINGS = {
-    way: [
-        getattr(GL, f"{way}_{name}")
-        for name in (
-            *("ALIGNMENT", "ROW_LENGTH", "IMAGE_HEIGHT"),
-            *("SKIP_PIXELS", "SKIP_ROWS", "SKIP_IMAGES"),
-        )
-    ]
+    way: itemgetter(*(getattr(GL, f"{way}_{name}") for name in _NAMES))
     for way in ("PACK", "UNPACK")
 }
 _BUFFERS = {"PACK": GL.PIXEL_PACK_BUFFER, "UNPACK": GL.PIXEL_UNPACK_BUFFER}
@@ -46,11 +43,19 @@ def pixels_at(state: State, way: str, pointer: Pointer, size: tuple[int, ...], e
     shape = (*size[::-1], each)
     if not math.prod(size):
         return np.zeros(shape, np.uint8)
-    alignment, row_length, image_height, *skips = (state.values[it] for it in _SETTINGS[way])
+    start, strides, end = _layout(size, each, _SETTINGS[way](state.values))
+    return np.ndarray(shape, np.uint8, bytes_at(state, way, pointer, end), start, strides)
+
+
+@functools.lru_cache(maxsize=64)
+def _layout(
+    size: tuple[int, ...], each: int, settings: tuple[int, ...]
+) -> tuple[int, tuple[int, ...], int]:
+    """Return an image's first byte, the strides of its array, and the end of its bytes."""
+    alignment, row_length, image_height, *skips = settings
     row = (row_length or size[0]) * each
     row += -row % alignment
     strides = (each, row, row * (image_height or (*size, 1)[1]))[: len(size)]
     start = sum(skip * stride for skip, stride in zip(skips, strides, strict=False))
     last = sum((side - 1) * stride for side, stride in zip(size, strides, strict=True))
-    data = bytes_at(state, way, pointer, start + last + each)
-    return np.ndarray(shape, np.uint8, data, start, (*strides[::-1], 1))
+    return start, (*strides[::-1], 1), start + last + each

@@ -60,11 +60,16 @@ _ALLOWED = {  # by the setting, for those that take constants
 def _sets(*settings: int) -> Callable[..., None]:
     """Return a GL function that stores each of its arguments as one setting."""
 
+    first, allowed = settings[0], _ALLOWED.get(settings[0])
+
+    def set_one(state: State, value: Any) -> None:
+        state.values[first] = allowed.check(value) if allowed else value
+
     def set_each(state: State, *values: Any) -> None:
         for setting, value in zip(settings, values, strict=True):
             state.values[setting] = _ALLOWED[setting].check(value) if setting in _ALLOWED else value
 
-    return set_each
+    return set_each if settings[1:] else set_one
 
 
 def _set_all(setting: int, state: State, *values: Any) -> None:
@@ -188,13 +193,16 @@ def glPolygonMode(state: State, faces: int, mode: int) -> None:
     state.values[GL.POLYGON_MODE] = _POLYGON_MODES.check(mode), mode
 
 
-def _set_box(setting: int, state: State, *box: int) -> None:
-    if box[2] < 0 or box[3] < 0:
-        raise MisuseError(f"a box cannot be {box[2]}x{box[3]}")
-    state.values[setting] = box
+def _sets_box(setting: int) -> Callable[..., None]:
+    def set_box(state: State, left: int, bottom: int, width: int, height: int) -> None:
+        if width < 0 or height < 0:
+            raise MisuseError(f"a box cannot be {width}x{height}")
+        state.values[setting] = left, bottom, width, height
+
+    return set_box
 
 
-glViewport, glScissor = partial(_set_box, GL.VIEWPORT), partial(_set_box, GL.SCISSOR_BOX)
+glViewport, glScissor = _sets_box(GL.VIEWPORT), _sets_box(GL.SCISSOR_BOX)
 
 
 def glLineWidth(state: State, width: float) -> None:

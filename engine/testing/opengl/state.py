@@ -180,8 +180,8 @@ class State:
         # Checks that passed, and what they found. Whatever changes an image, a sampler, a
         # framebuffer or a program's texture units empties it.
         self.verified: dict[object, Any] = {}
-        # The same for vertex arrays. A change to an attribute or a buffer's storage empties it.
-        self.verified_arrays: set[object] = set()
+        # The same for each vertex array. A buffer that shrinks or is mapped empties it.
+        self.verified_arrays: dict[VertexArray, set[object]] = defaultdict(set)
 
     def add(self, kind: str, thing: object) -> int:
         """Store a new GL object, and return its name."""

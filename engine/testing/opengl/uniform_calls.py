@@ -39,8 +39,9 @@ def _elements(program: Program, uniform: Active) -> NDArray[Any]:
 
 def _settable(given: Type, state: State, location: int, count: int) -> tuple[Active, int] | None:
     """Return the uniform that a call sets, and its first element, if the value is to be kept."""
-    program = state.current_program()
-    if location == -1:
+    program = state.program or state.current_program()
+    is_plain = count == 1 and program.plain_types.get(location) is given
+    if location == -1 or (is_plain and not state.record):
         return None
     uniform, first = _located(program, location)
     kind = uniform.type
@@ -66,11 +67,15 @@ def _store(state: State, uniform: Active, first: int, values: NDArray[Any]) -> N
     program.values[uniform.name] = stored(uniform, elements)
 
 
-def _set(given: Type, state: State, location: int, *values: float) -> None:
-    if state.program and state.program.plain_types.get(location) is given and not state.record:
-        return  # the usual case, which needs no other check
-    if place := _settable(given, state, location, 1):
-        _store(state, *place, np.reshape(values, (1, *given.shape)))
+def _sets_numbers(given: Type) -> Callable[..., None]:
+    def set_numbers(state: State, location: int, *values: float) -> None:
+        program = state.program
+        if program and program.plain_types.get(location) is given and not state.record:
+            return  # the usual case, which needs no other check
+        if place := _settable(given, state, location, 1):
+            _store(state, *place, np.reshape(values, (1, *given.shape)))
+
+    return set_numbers
 
 
 def _set_vectors(given: Type, state: State, location: int, count: int, at: Pointer) -> None:
@@ -94,7 +99,7 @@ def _setter(name: str) -> Callable[..., None] | None:
         return None
     scalar, letter = {"f": ("float", ""), "i": ("int", "i"), "ui": ("uint", "u")}[parts[2]]
     given = TYPES[scalar if parts[1] == "1" else f"{letter}vec{parts[1]}"]
-    return partial(_set_vectors if parts[3] else _set, given)
+    return partial(_set_vectors, given) if parts[3] else _sets_numbers(given)
 
 
 GENERATED = {name: setter for name in PARAMETERS if (setter := _setter(name))}

@@ -31,8 +31,9 @@ def check_location(location: int) -> int:
 
 def _attribute(state: State, location: int) -> Attribute:
     """Return an attribute of the bound array, which the caller may change."""
-    state.verified_arrays.clear()
-    attributes = state.bound_array().attributes
+    array = state.bound_array()
+    state.verified_arrays.pop(array, None)
+    attributes = array.attributes
     return attributes.get(location) or attributes.setdefault(check_location(location), Attribute())
 
 
