@@ -12,8 +12,9 @@ from engine.gpu.device import Device
 
 Uniforms = Mapping[str, object]
 NO_UNIFORMS: Uniforms = {}
+_Calls = list[Callable[[], object]]
 # Some GL calls, and then a function that is given the uniforms and makes the calls that they need.
-_Run = tuple[list[Callable[[], object]], Callable[[Uniforms], object]]
+_Run = tuple[_Calls, Callable[[Uniforms], object]]
 
 # These make and change no object, and read nothing back.
 _REPEATABLE = frozenset(
@@ -31,8 +32,10 @@ _REPEATABLE = frozenset(
 class Bundle:
     """Holds recorded calls. They are right only while `Device.known_state` is as it then was."""
 
-    def __init__(self, device: Device, runs: list[_Run], draw_calls: int, triangles: int) -> None:
-        self._device, self._runs = device, runs
+    def __init__(
+        self, device: Device, runs: list[_Run], last: _Calls, draw_calls: int, triangles: int
+    ) -> None:
+        self._device, self._runs, self._last_calls = device, runs, last
         self._draw_calls, self._triangles = draw_calls, triangles
         self._state_after, self._formats = device.known_state(), device.formats
 
@@ -44,6 +47,8 @@ class Bundle:
                 for call in calls:
                     call()
                 update(uniforms)
+            for call in self._last_calls:
+                call()
         except BaseException:
             device.forget_state()
             raise
@@ -60,7 +65,7 @@ class BundleRecorder:
         self._device, self._gl = device, device.gl
         self._counts = device.draw_calls, device.triangles
         self._runs: list[_Run] = []
-        self._calls: list[Callable[[], object]] = []
+        self._calls: _Calls = []
 
     def __getattr__(self, name: str) -> Any:
         function = getattr(self._gl, name)
@@ -87,8 +92,7 @@ class BundleRecorder:
         """Return what it has recorded, or None if some call cannot be repeated."""
         device, (draw_calls, triangles) = self._device, self._counts
         counts = device.draw_calls - draw_calls, device.triangles - triangles
-        runs = [*self._runs, (self._calls, lambda uniforms: None)]
-        return Bundle(device, runs, *counts) if self.is_repeatable else None
+        return Bundle(device, self._runs, self._calls, *counts) if self.is_repeatable else None
 
     def _record(self, function: Callable[..., object], *arguments: object) -> None:
         self._calls.append(partial(function, *arguments))

@@ -39,12 +39,8 @@ class DataTexture:
         self._device, self._format = device, texel_format
         self._row_bytes = DATA_WIDTH * texel_format.texel_bytes
         self._copies = [self._new_copy(1) for _ in range(copies)]  # the newest last
+        self.texture = self._copies[-1].texture  # the copy that is up to date
         self._last_bytes = b""
-
-    @property
-    def texture(self) -> Texture:
-        """Return the copy that is up to date."""
-        return self._copies[-1].texture
 
     def delete(self) -> None:
         for copy in self._copies:
@@ -52,18 +48,20 @@ class DataTexture:
 
     def replace(self, *arrays: NDArray[Any]) -> None:
         """Upload small arrays, one after another, unless they are the same as last time."""
-        if (data := b"".join([array.tobytes() for array in arrays])) != self._last_bytes:
+        if (data := b"".join(map(np.ndarray.tobytes, arrays))) != self._last_bytes:
             self._last_bytes = data
             self.upload(np.frombuffer(data, np.uint8))
 
     def upload(self, records: NDArray[Any], changed: Ints | None = None) -> None:
         """Upload the records whose indices are in `changed`, in rising order; or all of them."""
         rows = -(-records.nbytes // self._row_bytes)
-        every_row = stale = (1 << rows) - 1
-        if changed is not None and rows <= self.texture.size[1]:
-            if not len(changed):
-                return
+        if changed is None or rows > self.texture.size[1]:
+            stale = (1 << rows) - 1
+        elif len(changed):
             stale = _rows_of(changed, records.itemsize, self._row_bytes)
+        else:
+            return
+        every_row = (1 << rows) - 1
         for copy in self._copies:
             copy.stale_rows |= stale
         newest, data = self._rotate(rows), records.reshape(-1).view(np.uint8)
@@ -78,6 +76,7 @@ class DataTexture:
         oldest = self._copies[0]
         newest = self._new_copy(rows) if rows > oldest.texture.size[1] else oldest
         self._copies = [*self._copies[1:], newest]
+        self.texture = newest.texture
         if newest is not oldest:
             oldest.texture.delete()
         return newest

@@ -8,7 +8,7 @@ import numpy as np
 from engine.gpu import enums
 from engine.gpu.buffers import Buffer
 from engine.gpu.device import Device
-from engine.gpu.state import State
+from engine.gpu.state import BLEND_FACTORS, State
 from engine.gpu.targets import Framebuffer
 
 _DEPTH = 8192  # of pyglet's own projection, on each side of the screen
@@ -34,6 +34,7 @@ class TargetLender:
         self._bind_projection(size)
         target.begin(State())
         device.set_faces("both")
+        gl.glBlendFunc(*BLEND_FACTORS[True])  # for a game that only enables blending
         try:
             yield
         finally:

@@ -11,7 +11,7 @@ Call = tuple[str, tuple[object, ...]]  # the name of a GL function, and its argu
 _POINT_SIZE = 3  # pixels
 WHOLE_RANGE = 0, 1
 BLEND_FACTORS: dict[Blend, tuple[int, int]] = {
-    False: (enums.ONE, enums.ONE_MINUS_SRC_ALPHA),  # as True has, so that switching costs no call
+    False: (enums.ONE, enums.ZERO),
     True: (enums.ONE, enums.ONE_MINUS_SRC_ALPHA),
     "add": (enums.ONE, enums.ONE),
     "multiply": (enums.ZERO, enums.SRC_COLOR),
@@ -36,7 +36,7 @@ class State(NamedTuple):
 def calls_between(old: State | None, new: State) -> list[Call]:
     """Return the calls that change one state, or any if it is None, into another.
 
-    They leave the depth range out.
+    They leave out the depth range, and the settings of what is switched off.
     """
     made = _calls_for(old) if old else ()
     return [call for call in _calls_for(new) if call not in made]
@@ -53,9 +53,9 @@ def _calls_for(state: State) -> list[Call]:
         *(("glEnable" if on else "glDisable", (it,)) for it, on in switches.items()),
         ("glPointSize", (_POINT_SIZE,)),
         ("glDepthFunc", (enums.ALWAYS if state.overwrites_depth else enums.LEQUAL,)),
-        ("glBlendFunc", BLEND_FACTORS[state.blend]),
+        *([("glBlendFunc", BLEND_FACTORS[state.blend])] if state.blend else ()),
         ("glColorMask", (state.writes_color,) * 4),
         ("glDepthMask", (state.writes_depth,)),
-        ("glPolygonOffset", state.polygon_offset or (0, 0)),
+        *([("glPolygonOffset", state.polygon_offset)] if state.polygon_offset else ()),
         ("glPolygonMode", (enums.FRONT_AND_BACK, enums.LINE if state.wireframe else enums.FILL)),
     ]

@@ -101,7 +101,7 @@ class Renderer:
         if self.timer:
             self.timer.begin()
         self.uploads.free_unused()
-        self._view_uniforms.keep_only({view.key for view in frame.views})
+        self._view_uniforms.keep_only(frame.views)
         self._transforms.upload(instances.transforms, instances.moved)
         self._materials.upload(instances.materials, instances.material_changed)
         self.meshes.materials = instances.materials

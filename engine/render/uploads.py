@@ -176,7 +176,7 @@ class Uploads:
     def cookies(self, images: tuple[Picture, ...], *, linear: bool) -> Texture | None:
         """Return the cookies as layers of one texture, since a shader cannot index samplers."""
         current_key, current = self._cookies
-        if (key := ([serial_of(image) for image in images], linear)) != current_key:
+        if (key := ([*map(serial_of, images)], linear)) != current_key:
             self._cookies = key, self._layered(images, linear, _LARGEST_COOKIE) if images else None
             if current:
                 current.delete()

@@ -2,6 +2,8 @@
 
 import functools
 import math
+from collections.abc import Iterable
+from operator import attrgetter
 
 import numpy as np
 
@@ -42,9 +44,9 @@ class ViewUniforms:
         self._light_data: dict[int, DataTexture] = {}  # by the view's key
         self._packed: dict[int, tuple[Lighting, dict[str, object]]] = {}  # what each of those holds
 
-    def keep_only(self, keys: set[int]) -> None:
+    def keep_only(self, views: Iterable[View]) -> None:
         """Free the light data of the views that are gone."""
-        for key in self._light_data.keys() - keys:
+        for key in self._light_data.keys() - map(attrgetter("key"), views):
             self._light_data.pop(key).delete()
             self._packed.pop(key, None)
 
@@ -88,7 +90,7 @@ class ViewUniforms:
         cookies = self._uploads.cookies(lighting.cookies, linear=effects.linear)
         return {
             **packed[1],
-            "cascade_camera": view.cascade_camera,
+            "cascade_camera": tuple(view.cascade_camera.tolist()),
             "cascade_splits": view.shadows.cascade_splits,
             "atlas_texel": _texel_of(view.shadows.atlas_size),
             "cookies": cookies and self._samplers.read(cookies, _COOKIE),

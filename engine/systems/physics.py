@@ -68,7 +68,8 @@ class PhysicsSystem(esper.Processor):
         steps = max(math.ceil((dt - self._ahead) / STEP - 1e-6), 0) if dt else 0
         if steps and not self.unfinished and self._scene.has_any((Character,)):
             self._plan_walks(self._ahead + steps * STEP, steps * STEP)
-        level, simulation = self._current_level.level, self._synced_simulation()
+        level, has_bodies = self._current_level.level, self._scene.has_any(_KINDS)
+        simulation = self._synced_simulation() if self._simulation or has_bodies else None
         resumed, self.unfinished = (self.unfinished, None) if dt else (None, self.unfinished)
         if resumed:
             level.pending_touch_events += [

@@ -18,6 +18,7 @@ class ShadowPass(RenderPass):
 
     def __init__(self) -> None:
         self._prepared: tuple[int, ...] = ()  # the births of the batch keys that it compiled for
+        self._has_tints = False
 
     def enabled(self, view: View) -> bool:
         return 0 not in view.shadows.atlas_size
@@ -33,8 +34,9 @@ class ShadowPass(RenderPass):
         if view.effects.see_through:
             tints.precompile(gpu)
             gpu.set_uniforms(has_tints=True)
-        else:
+        elif self._has_tints:
             tints.free(gpu)
+        self._has_tints = view.effects.see_through
         if jobs:
             gpu.flush()
 

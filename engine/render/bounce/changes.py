@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from pyglm import glm
 
 from engine.extract.frame import Frame, View
 from engine.extract.traced_scene import TracedScene
@@ -80,11 +81,10 @@ def _is_swap(frame: Frame, traced: TracedScene, last: TracedScene) -> bool:
 def _motion(view: View, last: View, nearest: float) -> tuple[float, float]:
     """Return about how far the camera has turned in radians, and moved as a share of `nearest`."""
     now, before = view.camera, last.camera
-    if (view.size, now.tan_y, now.half_y) != (last.size, before.tan_y, before.half_y):
+    if view.size != last.size or now.tan_y != before.tan_y or now.half_y != before.half_y:
         return math.inf, math.inf
-    turn = math.dist(now.basis.ravel().tolist(), before.basis.ravel().tolist()) / math.sqrt(2)
-    move = math.dist(now.position.tolist(), before.position.tolist())
-    return turn, move / max(nearest, view.nearest)
+    turn = math.hypot(*map(glm.length, now.axes - before.axes)) / math.sqrt(2)
+    return turn, glm.distance(now.eye, before.eye) / max(nearest, view.nearest)
 
 
 def _sky(frame: Frame) -> object:

@@ -144,7 +144,7 @@ class ViewBounce:
         self.published = {
             **final_gather.layout_uniforms(view),
             **self._lights.uniforms,
-            "probe_focus": scale.focus - frame.origin,
+            "probe_focus": tuple((scale.focus - frame.origin).tolist()),
             "probe_nearest": scale.nearest,
             "probe_detail": scale.detail,
             "first_probe_level": scale.first_level,
