@@ -15,6 +15,7 @@ from engine.app.refining.background_renderer import BackgroundRenderer
 from engine.app.refining.refiner import Refiner
 from engine.app.refining.rounds import Rounds, Stage
 from engine.gpu.sliced_gl import Cancelled, SlicedGL
+from engine.gpu.targets import Framebuffer
 from engine.platform.offscreen import open_for_thread
 from scene_helpers import spawn_camera, spawn_mesh
 from window_driver import wait_until
@@ -102,6 +103,24 @@ def test_a_still_view_is_refined_and_then_draws_nothing_until_the_camera_moves(g
     assert game.window.flip.call_count <= 1
     game.app.get(game.app.camera, Transform).position += (0.01, 0, 0)
     assert game.refined_share() == 0
+
+
+@pytest.mark.parametrize(("levels", "rounds"), [(1, 1), (3, 2)])
+def test_a_pixel_that_only_rounds_the_other_way_starts_no_new_round(
+    game, monkeypatch, levels, rounds
+):
+    game.play(15)
+    read = Framebuffer.read
+
+    def read_otherwise(framebuffer):
+        pixels = read(framebuffer)
+        pixels[0, 0, 0] += levels
+        return pixels
+
+    monkeypatch.setattr(Framebuffer, "read", read_otherwise)
+    game.refiner._check_at = 0
+    game.play(20)
+    assert game.rounds.begun == rounds
 
 
 def test_the_hud_stays_live_over_the_refined_picture(game):

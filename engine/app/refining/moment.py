@@ -15,6 +15,7 @@ _CELL = 8  # pixels along a side, or a little fewer so that the cells fill the p
 # Colours are compared by their logarithms, so that a flicker is the same change everywhere.
 _LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + 24)
 _MOST_DIMMING, _FAINTEST_EDGE = 0.25, 0.08
+_MOST_ROUNDED = 0.0005  # of a picture's channels
 _DEPTH_TOLERANCE = 0.01  # of the distance
 _MOST_PARTICLES = 20_000  # of more, a sample covers the same cells
 _THIN = 2  # live pixels across
@@ -73,6 +74,14 @@ class Moment:
             across, up = across[is_seen], up[is_seen]
         cells[self._cells_at(across, up)[::-1]] = True
         return cells
+
+    def differs_by_rounding(self, before: "Moment") -> bool:
+        """Return whether a few pixels differ by one level at most, as when a shadow map moves."""
+        now, then = self.picture.ravel(), before.picture.ravel()
+        differs = now != then
+        if np.count_nonzero(differs) > _MOST_ROUNDED * len(now):
+            return False
+        return bool(np.abs(now[differs].astype(int) - then[differs]).max(initial=0) <= 1)
 
     def differs_at_all(self, before: "Moment") -> Mask:
         """Return the cells whose colours differ however little, and those at their edge."""

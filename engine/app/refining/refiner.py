@@ -180,7 +180,7 @@ class Refiner:
         self._is_steady = last is not None and np.array_equal(last.picture, live.picture)
         if last is None:
             self._moved_at = np.full(live.shape, now)
-        elif not self._is_steady:
+        elif not (self._is_steady or live.differs_by_rounding(last)):
             self._moved_at[live.differs_at_all(last)] = self._changed_at = now
             self._outdated_at = math.inf if self._needs_reference else min(self._outdated_at, now)
         if self._reference is None or self._needs_reference:
