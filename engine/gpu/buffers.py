@@ -191,7 +191,7 @@ class InstancedMesh(_IndexedVertices):
         device.bind_vertex_array(self.array)
         if device.bundle_recorder:
             device.bundle_recorder.call(self._read_slots_from, slots, first)
-        elif (slots, first + slots.start) != self._source or device.is_in_games_pass:
+        else:
             self._read_slots_from(slots, first)
         gl.glDrawElementsInstanced(self._mode, self._index_count, enums.UNSIGNED_INT, None, count)
         device.draw_calls += 1

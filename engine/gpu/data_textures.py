@@ -55,13 +55,11 @@ class DataTexture:
     def upload(self, records: NDArray[Any], changed: Ints | None = None) -> None:
         """Upload the records whose indices are in `changed`, in rising order; or all of them."""
         rows = -(-records.nbytes // self._row_bytes)
-        if changed is None or rows > self.texture.size[1]:
-            stale = (1 << rows) - 1
-        elif len(changed):
+        every_row = stale = (1 << rows) - 1
+        if changed is not None and rows <= self.texture.size[1]:
+            if not len(changed):
+                return
             stale = _rows_of(changed, records.itemsize, self._row_bytes)
-        else:
-            return
-        every_row = (1 << rows) - 1
         for copy in self._copies:
             copy.stale_rows |= stale
         newest, data = self._rotate(rows), records.reshape(-1).view(np.uint8)

@@ -63,9 +63,7 @@ class Device:
         self.skip_draw: Callable[[Any], None] | None = None
         self.skip_any_draw: Callable[[Any], None] | None = None  # the same, for any of the engine's
         self.is_in_query = False
-        self.bundle_recorder: BundleRecorder | None = (
-            None  # while a bundle is recorded. `gl` is then this too
-        )
+        self.bundle_recorder: BundleRecorder | None = None  # while it stands in for `gl`
         self.is_warming_up = False  # whether the draws are meant to show nothing
         self._is_disturbed = self._may_hold_others_error = False
         self._viewport: tuple[int, int, int, int] | None = None
@@ -252,8 +250,7 @@ class Device:
         if area != self._viewport or self.is_in_games_pass:
             self._viewport = area
             self.gl.glViewport(*area)
-        if clips != self._clips:
-            self.set_scissor_test(clips)
+        self.set_scissor_test(clips)
         if clips:
             self.gl.glScissor(*area)
 

@@ -81,23 +81,17 @@ class LitPass(RenderPass):
         self, view: View, gpu: PassContext, depths: DepthRange, *, is_furthest: bool
     ) -> None:
         effects, uniforms, frame = view.effects, depths.uniforms, gpu.frame
-        if not (is_shaded := effects.is_shaded):  # the depth view's greys mean the same in each
+        shader, features, is_shaded, _ = shading = _shading_for(effects.debug_view)
+        if not is_shaded:  # the depth view's greys must mean the same in every range
             uniforms = uniforms | {"camera_near": view.camera.near}
         colors = frame.environment.background, effects.linear, effects.hdr_target
-        color, shading = (
-            _clear_color(*colors) if is_furthest else None,
-            _shading_for(effects.debug_view),
-        )
+        color = _clear_color(*colors) if is_furthest else None
         opaque, blended = _opaque_and_blended(frame, depths)
         draw_bundled(gpu, _draw_opaque, opaque, shading, depths.stored, color, **uniforms)
         if blended:
-            gpu.draw_meshes(
-                blended, shading.shader, features=shading.features, solid_only=True, **uniforms
-            )
+            gpu.draw_meshes(blended, shader, features=features, solid_only=True, **uniforms)
         if not is_shaded:
-            gpu.draw_meshes(
-                depths.transparent, shading.shader, features=shading.features, **uniforms
-            )
+            gpu.draw_meshes(depths.transparent, shader, features=features, **uniforms)
             return
         if is_furthest and (effects.fog or effects.sky):
             draw_bundled(gpu, _draw_background)
